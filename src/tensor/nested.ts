@@ -1,0 +1,46 @@
+import { dtypeOfArray, dtypeOfScalar, type DType } from './dtypes.ts';
+
+/** More dimensions than this can only come from an array that contains itself. */
+const MAX_RANK = 32;
+
+/** A scalar, or nested lists of them, laid out row by row. */
+export interface Flattened {
+  /** By the JavaScript type of the entries; undefined if there are none. */
+  readonly dtype: DType | undefined;
+  readonly shape: readonly number[];
+  readonly values: ArrayLike<unknown>;
+}
+
+/** Why nested lists are no tensor: rows differ in length, or entries are not of one scalar type. */
+export type Irregularity = 'ragged' | 'mixed';
+
+export function flatten(nested: unknown): Flattened | Irregularity {
+  const shape: number[] = [];
+  let level: unknown[] = [nested];
+  let isRagged = false;
+  while (Array.isArray(level[0])) {
+    const { length } = level[0];
+    if (shape.push(length) > MAX_RANK || !level.every(Array.isArray)) return 'mixed';
+    isRagged ||= level.some((row) => row.length !== length);
+    level = level.length === 1 ? level[0] : level.flat();
+  }
+  const dtype = dtypeOfScalar(level[0]);
+  if (level.length > 0 && dtype === undefined) return 'mixed';
+  for (const value of level) if (dtypeOfScalar(value) !== dtype) return 'mixed';
+  return isRagged ? 'ragged' : { dtype, shape, values: level };
+}
+
+/** A typed array as a vector, and undefined for anything else. */
+export function flattenTypedArray(value: unknown): Flattened | undefined {
+  const dtype = dtypeOfArray(value);
+  const values = value as ArrayLike<unknown>;
+  return dtype && { dtype, shape: [values.length], values };
+}
+
+export function sizeOf(shape: readonly number[]): number {
+  return shape.reduce((size, length) => size * length, 1);
+}
+
+export function formatShape(shape: readonly (number | null)[]): string {
+  return `[${shape.map((length) => length ?? '?').join(', ')}]`;
+}
