@@ -1,0 +1,45 @@
+import type { MillraceError } from '../errors.ts';
+
+/** Consecutive elements, some of which may be failures. It belongs to whoever pulled it. */
+export type Chunk = unknown[];
+
+/** An empty chunk ends a stream. */
+export const END: Chunk = Object.freeze([]) as never;
+
+/** The most elements that anything asks for at once, unless it needs more to make one output. */
+export const CHUNK_LIMIT = 1024;
+
+/** Stands for an element that a predicate turned down. */
+export const REJECTED = Symbol.for('millrace.rejected');
+
+const BRAND = Symbol.for('millrace.failure');
+
+/** Takes the place of an element that could not be made. */
+export class Failure {
+  error: MillraceError;
+  /** Nobody is to hear of it again: it was reported, or its place in the stream was passed over. */
+  isDismissed = false;
+  /** Later elements may reach the consumer first, so a replay must keep its place for it. */
+  isPinned = false;
+  /** It moved later elements, by entering an operator that does not go by position. */
+  isJournaled = false;
+  /** The element, if it failed before a checkpoint and did not fail again after the restore. */
+  recovered: { readonly element: unknown } | undefined;
+
+  constructor(error: MillraceError) {
+    this.error = error;
+  }
+
+  static {
+    Object.defineProperty(this.prototype, BRAND, { value: true });
+  }
+}
+
+export function isFailure(value: unknown): value is Failure {
+  return typeof value === 'object' && value !== null && (value as never)[BRAND] === true;
+}
+
+export function pinFailures(chunk: Chunk): Chunk {
+  for (const element of chunk) if (isFailure(element)) element.isPinned = true;
+  return chunk;
+}

@@ -1,0 +1,153 @@
+import type { Awaitable } from '../awaitable.ts';
+import type { MillraceError } from '../errors.ts';
+import type { Key } from '../random/seeds.ts';
+import type { Collation } from '../tensor/collation.ts';
+import type { ElementSpec } from '../tensor/spec.ts';
+import type { Call } from './call.ts';
+import type { Chunk, Failure } from './chunk.ts';
+import type { Context } from './context.ts';
+import type { Mark } from './mark.ts';
+import type { Picks } from './picks.ts';
+
+/** A number of elements: `Infinity` if there is no end, 'unknown' if only running can tell. */
+export type Cardinality = number | 'unknown';
+
+/** One step of a pipeline. */
+export interface Node<Params = unknown> {
+  readonly operator: Operator<Params>;
+  readonly op: string;
+  readonly name: string;
+  readonly inputs: readonly Node[];
+  readonly params: Params;
+  readonly spec: ElementSpec;
+  readonly cardinality: Cardinality;
+  /** Counts the nodes on the longest way from a source to here. */
+  readonly depth: number;
+  /** Drawn when the node is built, for runs that are given no seed. */
+  readonly key: Key;
+  /** Holds the stack of the code that built the node. */
+  readonly builtAt: { readonly stack?: string };
+}
+
+/** What the planner may assume of an operator. All default to false. */
+export interface Traits {
+  /** Its outputs are some of its inputs' elements, unchanged, so it keeps their spec. */
+  readonly keepsElements?: boolean;
+  /** It counts a failure like any other element. */
+  readonly goesByPosition?: boolean;
+  /** It neither reads elements nor keeps them for long, so they may stay in shared memory. */
+  readonly isBlind?: boolean;
+  /** It can be resumed when the order of its input is that of a log. */
+  readonly allowsDisorder?: boolean;
+  /** It draws random numbers, so checkpoints keep its key. */
+  readonly draws?: boolean;
+}
+
+/** Everything that the engine knows of one kind of node. */
+export interface Operator<Params = unknown, State = unknown> {
+  readonly op: string;
+  readonly traits?: Traits;
+  spec?(params: Params, ...inputs: ElementSpec[]): ElementSpec;
+  /** Defaults to 'unknown'. */
+  cardinality?(params: Params, ...inputs: Cardinality[]): Cardinality;
+  /** The parameters that affect output, for the fingerprint. Defaults to all of them but `call`. */
+  identity?(params: Params): unknown;
+  /** The function that the engine applies to each input element before the cursor sees it. */
+  call?(params: Params): Call | undefined;
+  /** For a cursor that yields lists: how the engine stacks each, or 'none' to hand on the lists. */
+  collation?(params: Params): Collation | 'none';
+  /** How many elements the engine reads ahead of this node's consumer. */
+  readAhead?(params: Params): number | 'auto';
+  /** What to do with failures, for an operator that drops them. */
+  tolerance?(params: Params): Tolerance;
+  /** What the node has learnt from earlier passes, for checkpoints to keep. */
+  memory?(params: Params): unknown;
+  /** Starts at `state`, or at the beginning. Without it the node adds no level to a checkpoint. */
+  open?(context: CursorContext, params: Params, state: State | undefined): Cursor<State>;
+}
+
+export interface Tolerance {
+  readonly limit: number;
+  readonly onError: ((error: MillraceError) => unknown) | undefined;
+}
+
+/** One pass of an operator. The engine never calls it while an earlier call is pending. */
+export interface Cursor<State = unknown> {
+  /** Gives 1 to `limit` elements as soon as it has any, or `END`. */
+  pull(limit: number): Awaitable<Chunk>;
+  /** Passes over up to `count` elements cheaply, and says how many. The engine pulls the others. */
+  skip?(count: number, picks: Picks | undefined): Awaitable<number>;
+  /** Must not change afterwards. A function is called only if the mark is saved. */
+  state?(): State | (() => State);
+  /** The place of the first input, for a cursor that has read past it. */
+  inputMark?(): Mark;
+  /** False while the state does not say all. Marks then replay from when it last did. */
+  isSettled?(): boolean;
+  close?(): void;
+}
+
+/** A stream that a cursor reads. The engine marks and closes it along with the cursor. */
+export interface Input {
+  /** How many elements it has given. */
+  readonly position: number;
+  pull(limit: number): Awaitable<Chunk>;
+  /** Passes over `count` elements, or fewer at the end, and says how many. */
+  skip(count: number, picks?: Picks): Awaitable<number>;
+  /** Like `skip`, but an early end means that the checkpoint does not fit the data. */
+  replay(count: number, picks: Picks): Awaitable<void>;
+  /** The positions ahead that the restored checkpoint lists as failures, in order. */
+  knownFailures(): number[];
+  mark(): Mark;
+  close(): void;
+}
+
+/** Everything that fixes the random draws in an input. */
+export interface Origin {
+  readonly epoch: bigint;
+  readonly round: number;
+  readonly keys: readonly Key[];
+}
+
+export interface InputOptions {
+  /** Opens it as this round of a repeat, for this epoch. */
+  readonly repetition?: { readonly round: number; readonly epoch: bigint };
+  /** Opens it as it was opened on another occasion. */
+  readonly origin?: Origin;
+}
+
+/** A cursor's only way to the rest of the engine. */
+export interface CursorContext {
+  /** How many elements this cursor has given. */
+  readonly position: number;
+  /** TensorFlow's epoch number, which differs for every round of every repeat in every pass. */
+  readonly epoch: bigint;
+  /** This node's random key. It is the same in every epoch. */
+  readonly key: Key;
+  readonly signal: AbortSignal;
+  /** Whether an operator downstream drops failures. */
+  readonly failuresAreDropped: boolean;
+  /** What `Operator.memory` gave when the restored checkpoint was saved. */
+  readonly memory: unknown;
+  origin(): Origin;
+  openInput(which?: number, options?: InputOptions): Input;
+  /** Opens what this node's function returned for the element at `position`. */
+  openInner(result: unknown, position: number): Input;
+  /** The second argument for a function that the cursor calls itself. */
+  callContext(index: number): Context;
+  /** A failure of this node. Anything but a `MillraceError` counts as thrown by the user's code. */
+  fail(thrown: unknown, index: number): Failure;
+  /** Frees elements that the cursor will not hand on. */
+  discard(elements: Chunk): void;
+  /** Calls `onError` before the consumer gets any later element, and dismisses the failure. */
+  report(failure: Failure, onError: Tolerance['onError']): void;
+  /** Runs `effect` once the consumer has received all that this cursor has given so far. */
+  whenConsumed(effect: () => void): void;
+  /** A value that all of this node's cursors share for as long as the iterator lives. */
+  perRun<T extends object>(create: () => T): T;
+}
+
+export function defineOperator<Params, State = undefined>(
+  operator: Operator<Params, State>,
+): Operator<Params> {
+  return operator;
+}

@@ -1,0 +1,37 @@
+const SMALLEST_SLAB_BYTES = 64 * 1024;
+
+/**
+ * Slabs that no task or element uses, by size. None is ever dropped: V8 does not count shared memory
+ * toward a collection, so a dropped slab would stay resident while a new one was made. Their total
+ * is the most that was ever in use at once, which memory budgets bound.
+ */
+const idleSlabs = new Map<number, SharedArrayBuffer[]>();
+
+function slabSize(bytes: number): number {
+  return Math.max(SMALLEST_SLAB_BYTES, 2 ** Math.ceil(Math.log2(bytes)));
+}
+
+export function createSlab(bytes: number): SharedArrayBuffer {
+  return new SharedArrayBuffer(slabSize(bytes));
+}
+
+/** An idle slab of at least `bytes`, if there is one that is not far too large. */
+export function takeIdleSlab(bytes: number): SharedArrayBuffer | undefined {
+  const size = slabSize(bytes);
+  return idleSlabs.get(size)?.pop() ?? idleSlabs.get(size * 2)?.pop();
+}
+
+export function takeSlab(bytes: number): SharedArrayBuffer {
+  return takeIdleSlab(bytes) ?? createSlab(bytes);
+}
+
+/** The caller vouches that no thread will read or write the slab again. */
+export function returnSlab(slab: SharedArrayBuffer): void {
+  const idle = idleSlabs.get(slab.byteLength);
+  if (idle === undefined) idleSlabs.set(slab.byteLength, [slab]);
+  else idle.push(slab);
+}
+
+export function dropIdleSlabs(): void {
+  idleSlabs.clear();
+}

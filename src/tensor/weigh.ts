@@ -1,0 +1,28 @@
+const WORD_BYTES = 8;
+const OBJECT_BYTES = 32;
+const MAX_DEPTH = 5;
+const SAMPLED_ITEMS = 4;
+
+/** Roughly the bytes that a value holds. It samples long lists, so its cost does not grow with them. */
+export function weigh(value: unknown, depth = 0): number {
+  if (typeof value === 'string') return WORD_BYTES + value.length;
+  if (typeof value !== 'object' || value === null) return WORD_BYTES;
+  if (ArrayBuffer.isView(value) || value instanceof ArrayBuffer) {
+    return OBJECT_BYTES + value.byteLength;
+  }
+  if (depth === MAX_DEPTH) return OBJECT_BYTES;
+  if (Array.isArray(value)) return OBJECT_BYTES + weighList(value, depth + 1);
+  const parts = value instanceof Map || value instanceof Set ? value.values() : Object.values(value);
+  let bytes = OBJECT_BYTES;
+  for (const part of parts) bytes += weigh(part, depth + 1);
+  return bytes;
+}
+
+function weighList(items: readonly unknown[], depth: number): number {
+  const samples = Math.min(items.length, SAMPLED_ITEMS);
+  let bytes = 0;
+  for (let i = 0; i < samples; i++) {
+    bytes += weigh(items[Math.floor((i * items.length) / samples)], depth);
+  }
+  return samples === 0 ? 0 : (bytes * items.length) / samples;
+}
