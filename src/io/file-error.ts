@@ -1,0 +1,30 @@
+import { type ErrorCode, type ErrorSource, messageOf, MillraceError } from '../errors.ts';
+
+const CODES: Readonly<Record<string, ErrorCode>> = {
+  ENOENT: 'ERR_NOT_FOUND',
+  ENOTDIR: 'ERR_NOT_FOUND',
+  ELOOP: 'ERR_NOT_FOUND',
+  EACCES: 'ERR_NOT_FOUND',
+  EPERM: 'ERR_NOT_FOUND',
+  EMFILE: 'ERR_LIMIT',
+  ENFILE: 'ERR_LIMIT',
+};
+
+/** The `code` of an error from the operating system, such as `ENOENT`. */
+export function systemCodeOf(thrown: unknown): string {
+  return (thrown as NodeJS.ErrnoException | undefined)?.code ?? '';
+}
+
+/** Gives whatever went wrong with a file or folder a stable code and a place. */
+export function fileError(thrown: unknown, source: ErrorSource): MillraceError {
+  const isOurs = thrown instanceof MillraceError;
+  return new MillraceError(
+    isOurs ? thrown.code : (CODES[systemCodeOf(thrown)] ?? 'ERR_DATA_LOSS'),
+    `Cannot read ${describeSource(source)}: ${messageOf(thrown)}`,
+    { source, cause: isOurs ? thrown.cause : thrown },
+  );
+}
+
+function describeSource({ path, line }: ErrorSource): string {
+  return line === undefined ? path : `line ${line} of ${path}`;
+}
