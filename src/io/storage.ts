@@ -1,0 +1,34 @@
+/** An open file, wherever it is kept. */
+export interface StoredFile {
+  readonly size: number;
+  /** Stands for the contents: a copy has the same identity, and a changed file another. */
+  readonly identity: string;
+  /** Exactly these bytes, which lie within `size`, in memory that is never reused. */
+  read(offset: number, length: number): Promise<Buffer>;
+  /** Safe at any moment, and more than once. Later reads reject. */
+  close(): void;
+}
+
+/** The only way that a format reaches its bytes. */
+export interface Storage {
+  open(path: string): Promise<StoredFile>;
+}
+
+export const BLOCK_BYTES = 128 * 1024;
+
+/** The file from `start` on. The next block is read while the caller works on this one. */
+export async function* readBlocks(file: StoredFile, start: number): AsyncGenerator<Buffer, void> {
+  const request = (offset: number): Promise<Buffer> | undefined => {
+    if (offset >= file.size) return undefined;
+    const block = file.read(offset, Math.min(BLOCK_BYTES, file.size - offset));
+    // The caller may stop before it comes to this block.
+    block.catch(() => undefined);
+    return block;
+  };
+  let next = request(start);
+  for (let offset = start + BLOCK_BYTES; next !== undefined; offset += BLOCK_BYTES) {
+    const block = await next;
+    next = request(offset);
+    yield block;
+  }
+}
