@@ -1,8 +1,8 @@
 import { extname } from 'node:path';
-import type { Transform } from 'node:stream';
-import { createGunzip, createInflate, type Zlib } from 'node:zlib';
-import { messageOf, MillraceError } from '../errors.ts';
+import { createGunzip, createInflate } from 'node:zlib';
+import { cutShort, inflate, invalidData } from './inflate.ts';
 import { BLOCK_BYTES, readBlocks, type StoredFile } from './storage.ts';
+import { readZstd } from './zstd.ts';
 
 export const COMPRESSIONS = ['gzip', 'zlib', 'zstd', 'none'] as const;
 export type Compression = (typeof COMPRESSIONS)[number];
@@ -27,7 +27,10 @@ export function readContents(
   start: number,
 ): AsyncGenerator<Buffer, void> {
   if (compression === 'none') return readBlocks(file, start);
-  return skipBytes(inflate(file, compression), start);
+  return skipBytes(
+    compression === 'zstd' ? readZstd(file) : readDeflated(file, compression),
+    start,
+  );
 }
 
 async function* skipBytes(
@@ -41,27 +44,15 @@ async function* skipBytes(
   }
 }
 
-async function* inflate(file: StoredFile, compression: Compression): AsyncGenerator<Buffer, void> {
-  const create = compression === 'gzip' ? createGunzip : createInflate;
-  const stream: Transform & Zlib = create({ chunkSize: BLOCK_BYTES });
-  const input = readBlocks(file, 0);
-  let wake = (): void => undefined;
-  for (const event of ['readable', 'drain', 'end', 'error']) stream.on(event, () => wake());
-  try {
-    for (;;) {
-      const block = stream.read() as Buffer | null;
-      if (block !== null) yield block;
-      else if (stream.errored) throw new MillraceError('ERR_DATA_LOSS', messageOf(stream.errored));
-      else if (stream.readableEnded) return;
-      else if (stream.writableNeedDrain || stream.writableEnded) {
-        await new Promise<void>((resolve) => (wake = resolve));
-      } else {
-        const next = await input.next();
-        if (next.done) stream.end();
-        else stream.write(next.value);
-      }
-    }
-  } finally {
-    stream.destroy();
+async function* readDeflated(
+  file: StoredFile,
+  format: 'gzip' | 'zlib',
+): AsyncGenerator<Buffer, void> {
+  if (file.size === 0) throw cutShort(format);
+  const stream = (format === 'gzip' ? createGunzip : createInflate)({ chunkSize: BLOCK_BYTES });
+  yield* inflate(stream, readBlocks(file, 0), format);
+  // zlib stops without a word at the end of its stream. Only padding may be left unread.
+  for await (const block of readBlocks(file, stream.bytesWritten)) {
+    if (block.some((byte) => byte !== 0)) throw invalidData(format, 'bytes follow its end');
   }
 }

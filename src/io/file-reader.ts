@@ -24,7 +24,7 @@ export interface RecordParser<FormatPlace extends Place> {
 
 export interface FilePosition<FormatPlace extends Place> {
   readonly place: FormatPlace;
-  /** That of the file the records came from. Absent until there has been one. */
+  /** That of the file the records came from. Absent before the first record. */
   readonly identity?: string;
   /** The file's failure has been delivered, so nothing follows. */
   readonly failed?: true;
@@ -79,7 +79,7 @@ export class FileReader<FormatPlace extends Place> implements RecordReader<
       return records;
     }
     if (this.#failure !== undefined && !this.#position.failed) {
-      this.#position = { ...this.#position, failed: true };
+      this.#position = { place: parser.place(), identity: this.#file?.identity, failed: true };
       return [this.#failure];
     }
     return this.#isExhausted ? [] : undefined;
@@ -112,12 +112,14 @@ export class FileReader<FormatPlace extends Place> implements RecordReader<
     try {
       this.#file = await storage.open(path);
     } catch (error) {
-      this.#failure = fileError(error, { path });
-      if (identity === undefined || this.#isClosed) return undefined;
-      const failure = this.#failure;
-      this.#failure = undefined;
-      if (failure.code !== 'ERR_NOT_FOUND') throw failure;
-      throw mismatch(path, 'can no longer be opened', failure.cause);
+      const failure = fileError(error, { path });
+      if (identity !== undefined && !this.#isClosed) {
+        throw failure.code === 'ERR_NOT_FOUND'
+          ? mismatch(path, 'has become unreadable', error)
+          : failure;
+      }
+      this.#failure = failure;
+      return undefined;
     }
     if (identity !== undefined && identity !== this.#file.identity && !this.#isClosed) {
       this.#file.close();

@@ -53,16 +53,18 @@ export function toPath(location: string): string {
 }
 
 function toGlob(segments: readonly string[]): string {
-  return (
-    segments
-      // A run of ** means the same as one, and would make the matcher backtrack.
-      .filter((segment, index) => segment !== '**' || segments[index - 1] !== '**')
-      .join('/')
-      // globby reads these as regular expression syntax, but they are common in file names.
-      .replaceAll(/\\.|\[[^\]/]+\]|[()|+"]|^!/g, (token) =>
-        token.length === 1 ? `\\${token}` : token,
-      )
+  // A run of ** means the same as one, and would make the matcher backtrack.
+  const kept = segments.filter(
+    (segment, index) => segment !== '**' || segments[index - 1] !== '**',
   );
+  return kept.join('/').replaceAll(/\\.|\[[^\]/]+\]|[()|+"'`]|^!/g, protect);
+}
+
+/** globby takes some punctuation for regular expression or shell syntax, but names are full of it. */
+function protect(token: string): string {
+  if (token.length > 1) return token;
+  // In a folder's name, globby takes the backslash off only these.
+  return '()|!'.includes(token) ? `\\${token}` : `[${token}]`;
 }
 
 async function statIfPresent(path: string): Promise<Stats | undefined> {

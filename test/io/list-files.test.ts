@@ -1,0 +1,175 @@
+import { symlinkSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import test from 'ava';
+import { listFiles, listInputFiles } from '../../src/io/list-files.ts';
+import { createTree } from './helpers.ts';
+
+const TREE = [
+  '!x.txt',
+  '.cache/z.rec',
+  '.hidden.txt',
+  'B.txt',
+  'a.txt',
+  'copy (2).txt',
+  'copy 2.txt',
+  'folder.txt/inner.md',
+  'img1.md',
+  'img[1].md',
+  'set [old]/0.rec',
+  'train-extra/0.rec',
+  'train/.git/1.rec',
+  'train/0.rec',
+  'train/deep/er/2.rec',
+  '{a,b}.md',
+];
+
+const RECORDS = ['set [old]/0.rec', 'train-extra/0.rec', 'train/0.rec', 'train/deep/er/2.rec'];
+
+const CASES: [patterns: string[], files: string[]][] = [
+  [['*.txt'], ['!x.txt', 'B.txt', 'a.txt', 'copy (2).txt', 'copy 2.txt']],
+  [['?.txt'], ['B.txt', 'a.txt']],
+  [['[!a-c].txt'], ['B.txt']],
+  [['{a,B,none}.txt'], ['B.txt', 'a.txt']],
+  [['train/**/{0..2}.rec'], RECORDS.slice(2)],
+  [['*/*.rec'], RECORDS.slice(0, 3)],
+  [['**/*.rec'], RECORDS],
+  [[`${'**/'.repeat(16)}*.rec`], RECORDS],
+  [['train/**'], RECORDS.slice(2)],
+  [['.*'], ['.hidden.txt']],
+  [['.cache/*'], ['.cache/z.rec']],
+  [
+    ['**/.git/*', '**/0.rec'],
+    [...RECORDS.slice(0, 2), 'train/.git/1.rec', 'train/0.rec'],
+  ],
+  [
+    ['img[1].md', '{a,b}.md'],
+    ['img[1].md', '{a,b}.md'],
+  ],
+  [['set [old]/*'], ['set [old]/0.rec']],
+  [['img\\[?\\].md'], ['img[1].md']],
+  [['copy (?).txt'], ['copy (2).txt']],
+  [['!*'], ['!x.txt']],
+  [['a.*', './a.txt', 'train/../a.*', '[a]*', '*.none'], ['a.txt']],
+  [['train', 'a.txt/*', 'missing/*', '*.TXT', '*/'], []],
+];
+
+for (const [patterns, files] of CASES) {
+  test(`matches ${patterns.join(' and ')}`, async (t) => {
+    const cwd = createTree(t, TREE);
+    t.deepEqual(
+      await listFiles(patterns, { cwd, allowEmpty: true }),
+      files.map((file) => join(cwd, file)),
+    );
+  });
+}
+
+test('punctuation that is no wildcard stands for itself anywhere in a glob', async (t) => {
+  for (const mark of [
+    '(',
+    ')',
+    '(a)',
+    '(a|b)',
+    '+',
+    '+(a)',
+    '!',
+    '@(a)',
+    '$',
+    '^',
+    '"',
+    "'",
+    '`',
+    ',',
+  ]) {
+    const cwd = createTree(t, [`x/${mark}/${mark}1${mark}`, 'x/a/a1a']);
+    for (const glob of [`*/${mark}/${mark}[0-9]${mark}`, `{x,y}/${mark}/*${mark}`]) {
+      t.deepEqual(await listFiles([glob], { cwd }), [join(cwd, 'x', mark, `${mark}1${mark}`)]);
+    }
+  }
+});
+
+test('sorts by UTF-8 bytes, not UTF-16 units', async (t) => {
+  const names = ['10', '9', 'Z', 'a', 'Ａ', '😀'];
+  const cwd = createTree(t, names);
+  t.deepEqual(
+    await listFiles(['*'], { cwd }),
+    names.map((name) => join(cwd, name)),
+  );
+});
+
+test('paths are absolute however the place was given', async (t) => {
+  const folder = join(createTree(t, ['my (data) [1]/a.txt']), 'my (data) [1]');
+  const expected = [join(folder, 'a.txt')];
+  t.deepEqual(await listFiles(['*'], { cwd: relative('.', folder) }), expected);
+  t.deepEqual(await listFiles(['*'], { cwd: pathToFileURL(folder).href }), expected);
+  t.deepEqual(await listFiles([join(folder, '*')], { cwd: 'elsewhere' }), expected);
+  t.deepEqual(await listFiles([join(relative('.', folder), '*')]), expected);
+});
+
+test('no match gives the pattern and the folder', async (t) => {
+  const cwd = createTree(t, TREE);
+  await t.throwsAsync(listFiles(['*.jpg', '*.png'], { cwd }), {
+    code: 'ERR_NOT_FOUND',
+    message: `No file matches "*.jpg" or "*.png" in ${cwd}.`,
+  });
+  await t.throwsAsync(listFiles(['train/'], { cwd }), { message: /a folder: write "train\/\*\*"/ });
+  await t.throwsAsync(listFiles(['*'], { cwd: join(cwd, 'missing') }), { code: 'ERR_NOT_FOUND' });
+  await t.throwsAsync(listFiles(['*'], { cwd: join(cwd, 'a.txt') }), { code: 'ERR_NOT_FOUND' });
+});
+
+test('refuses what is no pattern', async (t) => {
+  const cwd = createTree(t);
+  for (const pattern of ['', 'a\0b', 'file:///a%2Fb', '{1..99999}']) {
+    await t.throwsAsync(listFiles([pattern], { cwd }), { code: 'ERR_INVALID_ARGUMENT' });
+  }
+  await t.throwsAsync(listFiles(['s3://bucket/*'], { cwd }), { code: 'ERR_UNSUPPORTED' });
+});
+
+test('follows links, and passes over those that are broken or lead back', async (t) => {
+  const cwd = createTree(t, ['a/1', 'b/2']);
+  const links = {
+    'a/self': '.',
+    'a/up': '..',
+    'a/to-b': '../b',
+    'b/to-a': '../a',
+    broken: 'missing',
+    circle: 'circle',
+    file: 'a/1',
+  };
+  for (const [path, target] of Object.entries(links)) symlinkSync(target, join(cwd, path));
+  const list = async (glob: string): Promise<string[]> =>
+    (await listFiles([glob], { cwd })).map((path) => relative(cwd, path));
+  t.deepEqual(await list('**'), ['a/1', 'a/to-b/2', 'b/2', 'b/to-a/1', 'file']);
+  t.deepEqual(await list('a/**'), ['a/1', 'a/to-b/2', 'a/up/b/2', 'a/up/file']);
+});
+
+test('an abort rejects with its reason, before or during the listing', async (t) => {
+  const cwd = createTree(t, TREE);
+  const reason = new Error('enough');
+  await t.throwsAsync(listFiles(['**'], { cwd, signal: AbortSignal.abort(reason) }), {
+    is: reason,
+  });
+  const controller = new AbortController();
+  const listing = listFiles(['**'], { cwd, signal: controller.signal });
+  setImmediate(() => controller.abort(reason));
+  await t.throwsAsync(listing, { is: reason });
+});
+
+test("a reader's entries keep their order and their repeats", async (t) => {
+  const cwd = createTree(t, TREE);
+  const url = pathToFileURL(join(cwd, 'copy (2).txt')).href;
+  const urlGlob = new URL('train/*.rec', url).href;
+  t.deepEqual(
+    await listInputFiles(['img[1].md', '?.txt', url, urlGlob, 'a.txt'], { cwd }),
+    ['img[1].md', 'B.txt', 'a.txt', 'copy (2).txt', 'train/0.rec', 'a.txt'].map((file) =>
+      join(cwd, file),
+    ),
+  );
+});
+
+test("each of a reader's entries must match", async (t) => {
+  await t.throwsAsync(listInputFiles(['a.txt', 'typo.txt'], { cwd: createTree(t, TREE) }), {
+    code: 'ERR_NOT_FOUND',
+    message: /"typo\.txt"/,
+  });
+});
