@@ -60,7 +60,7 @@ export class FolderReader {
     } while (performance.now() < deadline);
 
     if (reads >= FEWEST_WARM_READS) return;
-    for (const { path, reply } of this.#requests.splice(-64)) {
+    for (const { path, reply } of this.#requests.splice(0)) {
       readdir(path, { withFileTypes: true }, (error, entries) => {
         this.#answer(path, reply, () => {
           if (error !== null) throw error;

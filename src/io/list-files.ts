@@ -69,7 +69,7 @@ async function addMatches(
       reader.read(path, reply),
   } as GlobbyOptions['fs'];
   try {
-    const options = { cwd: root, fs, expandDirectories: false, extglob: false };
+    const options = { cwd: root, fs, expandDirectories: false, extglob: false, concurrency: 64 };
     for await (const match of globbyStream(globs, options)) files.add(join(root, match));
   } catch (error) {
     const { path } = error as NodeJS.ErrnoException;

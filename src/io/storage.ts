@@ -14,7 +14,8 @@ export interface Storage {
   open(path: string): Promise<StoredFile>;
 }
 
-export const BLOCK_BYTES = 128 * 1024;
+/** Small enough that the text of a block stays out of V8's large object space, which is slow. */
+export const BLOCK_BYTES = 60 * 1024;
 
 /** The file from `start` on. The next block is read while the caller works on this one. */
 export async function* readBlocks(file: StoredFile, start: number): AsyncGenerator<Buffer, void> {
