@@ -4,6 +4,7 @@ const CODES: Readonly<Record<string, ErrorCode>> = {
   ENOENT: 'ERR_NOT_FOUND',
   ENOTDIR: 'ERR_NOT_FOUND',
   ELOOP: 'ERR_NOT_FOUND',
+  ENAMETOOLONG: 'ERR_NOT_FOUND',
   EACCES: 'ERR_NOT_FOUND',
   EPERM: 'ERR_NOT_FOUND',
   EMFILE: 'ERR_LIMIT',
@@ -13,6 +14,11 @@ const CODES: Readonly<Record<string, ErrorCode>> = {
 /** The `code` of an error from the operating system, such as `ENOENT`. */
 export function systemCodeOf(thrown: unknown): string {
   return (thrown as NodeJS.ErrnoException | undefined)?.code ?? '';
+}
+
+/** Whether an error only says that nothing is at a path. */
+export function isAbsence(thrown: unknown): boolean {
+  return ['ENOENT', 'ENOTDIR', 'ENAMETOOLONG', 'ELOOP'].includes(systemCodeOf(thrown));
 }
 
 /** Gives whatever went wrong with a file or folder a stable code and a place. */

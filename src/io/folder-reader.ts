@@ -1,8 +1,9 @@
-import { type Dirent, readdir, readdirSync, realpathSync } from 'node:fs';
+import { type Dirent, lstat, readdir, readdirSync, realpathSync, type Stats } from 'node:fs';
 import { dirname } from 'node:path';
-import { systemCodeOf } from './file-error.ts';
+import type { MillraceError } from '../errors.ts';
+import { fileError, isAbsence, systemCodeOf } from './file-error.ts';
 
-type Reply = (error: NodeJS.ErrnoException | null, entries: Dirent[]) => void;
+type Reply<T> = (error: NodeJS.ErrnoException | null, result: T) => void;
 
 /** How long the event loop is held at a time. */
 const SLICE_MS = 4;
@@ -17,13 +18,15 @@ export interface FolderReaderOptions {
 }
 
 /**
- * The `readdir` behind one globby walk. It adds what globby lacks: it ends symlink loops, stays out
+ * The file system behind one globby walk. It adds what globby lacks: it ends symlink loops, stays out
  * of dot folders and stops on abort. A cached folder is read sooner than a trip to libuv's threads
  * takes, so reads are synchronous, in slices, for as long as they prove quick.
  */
 export class FolderReader {
+  /** The first thing that could not be read. It ends the walk, since the list would lack files. */
+  failure: MillraceError | undefined;
   readonly #options: FolderReaderOptions;
-  readonly #requests: { path: string; reply: Reply }[] = [];
+  readonly #requests: { path: string; reply: Reply<Dirent[]> }[] = [];
   readonly #realPaths = new Map<string, string>();
   #hasSeenLink = false;
   #isScheduled = false;
@@ -32,10 +35,19 @@ export class FolderReader {
     this.#options = options;
   }
 
-  read(path: string, reply: Reply): void {
+  /** As `fs.readdir` with file types, the one form that globby calls. */
+  readonly readdir = (path: string, _options: unknown, reply: Reply<Dirent[]>): void => {
     this.#requests.push({ path, reply });
     this.#schedule();
-  }
+  };
+
+  /** globby looks up a name with no wildcards, such as each of `{a,b}.txt`, without a walk. */
+  readonly lstat = (path: string, reply: Reply<Stats>): void => {
+    lstat(path, (error, stats) => {
+      if (error !== null && !isAbsence(error)) this.failure ??= fileError(error, { path });
+      reply(error, stats);
+    });
+  };
 
   #schedule(): void {
     if (this.#isScheduled || this.#requests.length === 0) return;
@@ -70,14 +82,17 @@ export class FolderReader {
     }
   }
 
-  #answer(path: string, reply: Reply, list: () => Dirent[]): void {
+  #answer(path: string, reply: Reply<Dirent[]>, list: () => Dirent[]): void {
     const { dotNames, signal } = this.#options;
     let entries: Dirent[] = [];
     try {
-      if (signal?.aborted !== true && !this.#closesLoop(path)) entries = list();
+      const isStopped = signal?.aborted === true || this.failure !== undefined;
+      if (!isStopped && !this.#closesLoop(path)) entries = list();
     } catch (error) {
-      // A pattern may treat a file as a folder, which is merely no match.
-      if (systemCodeOf(error) !== 'ENOTDIR') return reply(error as NodeJS.ErrnoException, []);
+      // A folder nested too deep to be named is there all the same.
+      if (!isAbsence(error) || systemCodeOf(error) === 'ENAMETOOLONG') {
+        this.failure = fileError(error, { path });
+      }
     }
     this.#hasSeenLink ||= entries.some((entry) => entry.isSymbolicLink());
     reply(null, dotNames ? entries : entries.filter((entry) => !entry.name.startsWith('.')));

@@ -1,7 +1,7 @@
 import { join, resolve } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Options as GlobbyOptions } from 'globby';
 import { invalidArgument, messageOf, MillraceError } from '../errors.ts';
-import { fileError } from './file-error.ts';
 import { FolderReader } from './folder-reader.ts';
 import { resolvePattern, type Target, toPath } from './pattern.ts';
 
@@ -15,20 +15,60 @@ export interface ListFilesOptions extends ListOptions {
   readonly allowEmpty?: boolean | undefined;
 }
 
+/** How many questions the file system is asked at once. */
+const CONCURRENCY = 64;
+/** How many matches are taken between turns of the event loop. */
+const MATCHES_PER_TURN = 1024;
+
 /** The absolute paths of the files that match any pattern, once each, in UTF-8 byte order. */
 export async function listFiles(
   patterns: readonly string[],
   { cwd = '.', allowEmpty = false, signal }: ListFilesOptions = {},
 ): Promise<string[]> {
-  signal?.throwIfAborted();
   const folder = resolve(toPath(cwd));
-  const files = new Set<string>();
+  const targets = await resolvePatterns(patterns, folder, signal);
+  const files = await filesOf(targets, signal);
+  if (files.length === 0 && !allowEmpty) throw noMatch(patterns, targets, folder);
+  return files;
+}
+
+/** A reader's files: entries keep their order and their repeats, and each must match something. */
+export async function listInputFiles(
+  files: readonly string[],
+  { cwd = '.', signal }: ListOptions = {},
+): Promise<string[]> {
+  const folder = resolve(toPath(cwd));
+  const lists: string[][] = [];
+  for (const [index, target] of (await resolvePatterns(files, folder, signal)).entries()) {
+    const matches = await filesOf([target], signal);
+    if (matches.length === 0) throw noMatch([files[index]], [target], folder);
+    lists.push(matches);
+  }
+  return lists.flat();
+}
+
+async function resolvePatterns(
+  patterns: readonly string[],
+  folder: string,
+  signal: AbortSignal | undefined,
+): Promise<Target[]> {
+  signal?.throwIfAborted();
   const targets: Target[] = [];
-  const globsByRoot = new Map<string, string[]>();
-  for (const pattern of patterns) {
-    const target = await resolvePattern(pattern, folder);
+  for (let start = 0; start < patterns.length; start += CONCURRENCY) {
+    const group = patterns.slice(start, start + CONCURRENCY);
+    targets.push(...(await Promise.all(group.map((pattern) => resolvePattern(pattern, folder)))));
     signal?.throwIfAborted();
-    targets.push(target);
+  }
+  return targets;
+}
+
+async function filesOf(
+  targets: readonly Target[],
+  signal: AbortSignal | undefined,
+): Promise<string[]> {
+  const files = new Set<string>();
+  const globsByRoot = new Map<string, string[]>();
+  for (const target of targets) {
     if (target.kind === 'file') files.add(target.path);
     if (target.kind === 'glob') {
       const globs = globsByRoot.get(target.root) ?? [];
@@ -37,19 +77,7 @@ export async function listFiles(
     }
   }
   for (const [root, globs] of globsByRoot) await addMatches(files, root, globs, signal);
-  if (files.size === 0 && !allowEmpty) throw noMatch(patterns, targets, folder);
   return sortByBytes([...files]);
-}
-
-/** A reader's files: entries keep their order and their repeats, and each must match something. */
-export async function listInputFiles(
-  files: readonly string[],
-  { cwd = '.', signal }: ListOptions = {},
-): Promise<string[]> {
-  const options = { cwd: resolve(toPath(cwd)), signal };
-  const lists: string[][] = [];
-  for (const entry of files) lists.push(await listFiles([entry], options));
-  return lists.flat();
 }
 
 /** One walk serves all the globs that share a root. */
@@ -63,20 +91,30 @@ async function addMatches(
   const { globbyStream } = await import('globby');
   const dotNames = globs.some((glob) => /(?:^|[/{,])\\?\./.test(glob));
   const reader = new FolderReader({ root, dotNames, signal });
-  // globby calls only the overload of readdir that gives file types.
-  const fs = {
-    readdir: (path: string, _options: unknown, reply: Parameters<FolderReader['read']>[1]) =>
-      reader.read(path, reply),
-  } as GlobbyOptions['fs'];
+  const options: GlobbyOptions = {
+    cwd: root,
+    fs: { readdir: reader.readdir, lstat: reader.lstat } as GlobbyOptions['fs'],
+    concurrency: CONCURRENCY,
+    expandDirectories: false,
+    extglob: false,
+    // The reader keeps failures, and `files` drops repeats.
+    suppressErrors: true,
+    unique: false,
+  };
   try {
-    const options = { cwd: root, fs, expandDirectories: false, extglob: false, concurrency: 64 };
-    for await (const match of globbyStream(globs, options)) files.add(join(root, match));
+    let count = 0;
+    for await (const match of globbyStream(globs, options)) {
+      files.add(join(root, match));
+      // A folder's matches arrive all at once, however many they are.
+      count += 1;
+      if (count % MATCHES_PER_TURN === 0) await nextTurn();
+      if (signal?.aborted) break;
+    }
   } catch (error) {
-    const { path } = error as NodeJS.ErrnoException;
-    if (path !== undefined) throw fileError(error, { path });
     throw invalidArgument(`Cannot match ${quote(globs)} in ${root}: ${messageOf(error)}`);
   }
   signal?.throwIfAborted();
+  if (reader.failure !== undefined) throw reader.failure;
 }
 
 function sortByBytes(paths: string[]): string[] {

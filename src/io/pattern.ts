@@ -3,14 +3,12 @@ import { stat } from 'node:fs/promises';
 import { join, parse, resolve, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { invalidArgument, messageOf, MillraceError, show } from '../errors.ts';
-import { fileError, systemCodeOf } from './file-error.ts';
+import { fileError, isAbsence } from './file-error.ts';
 
 /** What a path, glob or URL stands for. Paths are absolute, and a glob is relative to its root. */
 export type Target =
   | { readonly kind: 'file' | 'folder'; readonly path: string }
   | { readonly kind: 'glob'; readonly root: string; readonly glob: string };
-
-const ABSENT = new Set(['ENOENT', 'ENOTDIR', 'ENAMETOOLONG', 'ELOOP']);
 
 export async function resolvePattern(pattern: string, cwd: string): Promise<Target> {
   const written = toPath(pattern);
@@ -71,7 +69,7 @@ async function statIfPresent(path: string): Promise<Stats | undefined> {
   try {
     return await stat(path);
   } catch (error) {
-    if (ABSENT.has(systemCodeOf(error))) return undefined;
+    if (isAbsence(error)) return undefined;
     throw fileError(error, { path });
   }
 }

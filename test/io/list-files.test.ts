@@ -49,6 +49,7 @@ const CASES: [patterns: string[], files: string[]][] = [
   [['set [old]/*'], ['set [old]/0.rec']],
   [['img\\[?\\].md'], ['img[1].md']],
   [['copy (?).txt'], ['copy (2).txt']],
+  [['{a.txt,train}/0.rec'], ['train/0.rec']],
   [['!*'], ['!x.txt']],
   [['a.*', './a.txt', 'train/../a.*', '[a]*', '*.none'], ['a.txt']],
   [['train', 'a.txt/*', 'missing/*', '*.TXT', '*/'], []],
@@ -141,6 +142,15 @@ test('follows links, and passes over those that are broken or lead back', async 
     (await listFiles([glob], { cwd })).map((path) => relative(cwd, path));
   t.deepEqual(await list('**'), ['a/1', 'a/to-b/2', 'b/2', 'b/to-a/1', 'file']);
   t.deepEqual(await list('a/**'), ['a/1', 'a/to-b/2', 'a/up/b/2', 'a/up/file']);
+});
+
+test('a folder that cannot be read fails the listing', async (t) => {
+  const cwd = createTree(t, TREE);
+  const name = 'x'.repeat(300);
+  await t.throwsAsync(listFiles([`{train,${name}1,${name}2}/*`], { cwd, allowEmpty: true }), {
+    code: 'ERR_NOT_FOUND',
+    message: /^Cannot read .*ENAMETOOLONG/,
+  });
 });
 
 test('an abort rejects with its reason, before or during the listing', async (t) => {
