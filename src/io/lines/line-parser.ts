@@ -127,9 +127,14 @@ export class LineParser implements RecordParser<LinePlace> {
     } catch {
       return false;
     }
-    this.#records = this.#records.concat(text.split(hasCarriageReturn ? /\r\n?|\n/ : '\n'));
+    // Where each byte became one character, the line ends are known and need no second search.
+    const lines =
+      text.length === span.length ? undefined : text.split(hasCarriageReturn ? /\r\n?|\n/ : '\n');
     for (let index = 1; index < nexts.length; index += 1) {
-      this.#offsets.push(this.#unsettledOffset + nexts[index]);
+      this.#add(
+        lines?.[index - 1] ?? text.slice(nexts[index - 1] - nexts[0], stops[index] - nexts[0]),
+        this.#unsettledOffset + nexts[index],
+      );
     }
     this.#lineOffset = this.#unsettledOffset + nexts[nexts.length - 1];
     return true;
