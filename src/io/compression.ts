@@ -1,0 +1,58 @@
+import { extname } from 'node:path';
+import { createGunzip, createInflate } from 'node:zlib';
+import { cutShort, inflate, invalidData } from './inflate.ts';
+import { BLOCK_BYTES, readBlocks, type StoredFile } from './storage.ts';
+import { readZstd } from './zstd.ts';
+
+export const COMPRESSIONS = ['gzip', 'zlib', 'zstd', 'none'] as const;
+export type Compression = (typeof COMPRESSIONS)[number];
+
+const BY_EXTENSION: Readonly<Record<string, Compression>> = {
+  '.gz': 'gzip',
+  '.gzip': 'gzip',
+  '.zz': 'zlib',
+  '.zlib': 'zlib',
+  '.zst': 'zstd',
+  '.zstd': 'zstd',
+};
+
+export function compressionOf(path: string): Compression {
+  return BY_EXTENSION[extname(path).toLowerCase()] ?? 'none';
+}
+
+/** The file's contents from `start` on, which counts bytes after decompression. */
+export function readContents(
+  file: StoredFile,
+  compression: Compression,
+  start: number,
+): AsyncGenerator<Buffer, void> {
+  if (compression === 'none') return readBlocks(file, start);
+  return skipBytes(
+    compression === 'zstd' ? readZstd(file) : readDeflated(file, compression),
+    start,
+  );
+}
+
+async function* skipBytes(
+  blocks: AsyncIterable<Buffer>,
+  count: number,
+): AsyncGenerator<Buffer, void> {
+  let left = count;
+  for await (const block of blocks) {
+    if (left < block.length) yield block.subarray(left);
+    left = Math.max(0, left - block.length);
+  }
+}
+
+async function* readDeflated(
+  file: StoredFile,
+  format: 'gzip' | 'zlib',
+): AsyncGenerator<Buffer, void> {
+  if (file.size === 0) throw cutShort(format);
+  const stream = (format === 'gzip' ? createGunzip : createInflate)({ chunkSize: BLOCK_BYTES });
+  yield* inflate(stream, readBlocks(file, 0), format);
+  // zlib stops without a word at the end of its stream. Only padding may be left unread.
+  for await (const block of readBlocks(file, stream.bytesWritten)) {
+    if (block.some((byte) => byte !== 0)) throw invalidData(format, 'bytes follow its end');
+  }
+}

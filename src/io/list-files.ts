@@ -1,0 +1,151 @@
+import { join, resolve } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Options as GlobbyOptions } from 'globby';
+import { invalidArgument, messageOf, MillraceError } from '../errors.ts';
+import { FolderReader } from './folder-reader.ts';
+import { resolvePattern, type Target, toPath } from './pattern.ts';
+
+export interface ListOptions {
+  /** The folder that relative patterns start from, as a path or a `file:` URL. */
+  readonly cwd?: string | undefined;
+  readonly signal?: AbortSignal | undefined;
+}
+
+export interface ListFilesOptions extends ListOptions {
+  readonly allowEmpty?: boolean | undefined;
+}
+
+/** How many questions the file system is asked at once. */
+const CONCURRENCY = 64;
+/** How many matches are taken between turns of the event loop. */
+const MATCHES_PER_TURN = 1024;
+
+/** The absolute paths of the files that match any pattern, once each, in UTF-8 byte order. */
+export async function listFiles(
+  patterns: readonly string[],
+  { cwd = '.', allowEmpty = false, signal }: ListFilesOptions = {},
+): Promise<string[]> {
+  const folder = resolve(toPath(cwd));
+  const targets = await resolvePatterns(patterns, folder, signal);
+  const files = await filesOf(targets, signal);
+  if (files.length === 0 && !allowEmpty) throw noMatch(patterns, targets, folder);
+  return files;
+}
+
+/** A reader's files: entries keep their order and their repeats, and each must match something. */
+export async function listInputFiles(
+  files: readonly string[],
+  { cwd = '.', signal }: ListOptions = {},
+): Promise<string[]> {
+  const folder = resolve(toPath(cwd));
+  const lists: string[][] = [];
+  for (const [index, target] of (await resolvePatterns(files, folder, signal)).entries()) {
+    const matches = await filesOf([target], signal);
+    if (matches.length === 0) throw noMatch([files[index]], [target], folder);
+    lists.push(matches);
+  }
+  return lists.flat();
+}
+
+async function resolvePatterns(
+  patterns: readonly string[],
+  folder: string,
+  signal: AbortSignal | undefined,
+): Promise<Target[]> {
+  signal?.throwIfAborted();
+  const targets: Target[] = [];
+  for (let start = 0; start < patterns.length; start += CONCURRENCY) {
+    const group = patterns.slice(start, start + CONCURRENCY);
+    targets.push(...(await Promise.all(group.map((pattern) => resolvePattern(pattern, folder)))));
+    signal?.throwIfAborted();
+  }
+  return targets;
+}
+
+async function filesOf(
+  targets: readonly Target[],
+  signal: AbortSignal | undefined,
+): Promise<string[]> {
+  const files = new Set<string>();
+  const globsByRoot = new Map<string, string[]>();
+  for (const target of targets) {
+    if (target.kind === 'file') files.add(target.path);
+    if (target.kind === 'glob') {
+      const globs = globsByRoot.get(target.root) ?? [];
+      globs.push(target.glob);
+      globsByRoot.set(target.root, globs);
+    }
+  }
+  for (const [root, globs] of globsByRoot) await addMatches(files, root, globs, signal);
+  return sortByBytes([...files]);
+}
+
+/** One walk serves all the globs that share a root. */
+async function addMatches(
+  files: Set<string>,
+  root: string,
+  globs: readonly string[],
+  signal: AbortSignal | undefined,
+): Promise<void> {
+  // Every pool thread loads this module, and few of them list files.
+  const { globbyStream } = await import('globby');
+  const dotNames = globs.some((glob) => /(?:^|[/{,])\\?\./.test(glob));
+  const reader = new FolderReader({ root, dotNames, signal });
+  const options: GlobbyOptions = {
+    cwd: root,
+    fs: { readdir: reader.readdir, lstat: reader.lstat } as GlobbyOptions['fs'],
+    concurrency: CONCURRENCY,
+    expandDirectories: false,
+    extglob: false,
+    // The reader keeps failures, and `files` drops repeats.
+    suppressErrors: true,
+    unique: false,
+  };
+  try {
+    let count = 0;
+    for await (const match of globbyStream(globs, options)) {
+      files.add(join(root, match));
+      // A folder's matches arrive all at once, however many they are.
+      count += 1;
+      if (count % MATCHES_PER_TURN === 0) await nextTurn();
+      if (signal?.aborted) break;
+    }
+  } catch (error) {
+    throw invalidArgument(`Cannot match ${quote(globs)} in ${root}: ${messageOf(error)}`);
+  }
+  signal?.throwIfAborted();
+  if (reader.failure !== undefined) throw reader.failure;
+}
+
+function sortByBytes(paths: string[]): string[] {
+  // UTF-16 order, which is far cheaper, differs from UTF-8 order only at surrogates.
+  if (!paths.some((path) => /[\uD800-\uDFFF]/.test(path))) return paths.sort();
+  return paths
+    .map((path) => Buffer.from(path).toString('latin1'))
+    .sort()
+    .map((bytes) => Buffer.from(bytes, 'latin1').toString());
+}
+
+function noMatch(
+  patterns: readonly string[],
+  targets: readonly Target[],
+  folder: string,
+): MillraceError {
+  const named = patterns.find((_, index) => targets[index].kind === 'folder');
+  const advice =
+    named === undefined
+      ? ''
+      : ` "${named}" is a folder: write "${named.replace(/\/?$/, '/**')}" for the files in it.`;
+  return new MillraceError(
+    'ERR_NOT_FOUND',
+    `No file matches ${quote(patterns)} in ${folder}.${advice}`,
+  );
+}
+
+/** Patterns in full, since `show` would cut a long one off before its end. */
+function quote(patterns: readonly string[]): string {
+  if (patterns.length === 0) return 'an empty list of patterns';
+  const shown = patterns.slice(0, 5).map((pattern) => `"${pattern}"`);
+  if (patterns.length > shown.length) shown.push(`${patterns.length - shown.length} more`);
+  return shown.join(' or ');
+}
