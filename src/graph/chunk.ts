@@ -1,4 +1,4 @@
-import type { MillraceError } from '../errors.ts';
+import { MillraceError } from '../errors.ts';
 
 /** Consecutive elements, some of which may be failures. It belongs to whoever pulled it. */
 export type Chunk = unknown[];
@@ -42,4 +42,14 @@ export function isFailure(value: unknown): value is Failure {
 export function pinFailures(chunk: Chunk): Chunk {
   for (const element of chunk) if (isFailure(element)) element.isPinned = true;
   return chunk;
+}
+
+/** Going on would move the elements after this one, and so lose or repeat some of them. */
+export function failedInReplay({ error }: Failure): MillraceError {
+  return new MillraceError(
+    error.code,
+    `${error.message} (This element did not fail before the checkpoint, ` +
+      'and the restore needs it to find its place. Remove the cause and restore again.)',
+    error,
+  );
 }

@@ -23,7 +23,7 @@ interface Blueprint<Params> {
   /** The options that the operator takes besides `name`. */
   readonly known?: readonly string[];
   /** Validates the arguments. Its errors are given the operator's name. */
-  readonly params: () => Params;
+  readonly params: (name: string) => Params;
 }
 
 export function createNode<Params>(operator: Operator<Params>, blueprint: Blueprint<Params>): Node {
@@ -32,7 +32,8 @@ export function createNode<Params>(operator: Operator<Params>, blueprint: Bluepr
   const depth = 1 + inputs.reduce((deepest, input) => Math.max(deepest, input.depth), 0);
   try {
     checkOptionNames(options, [...known, 'name']);
-    const params = blueprint.params();
+    const name = checkName(options.name) ?? `${op} #${depth}`;
+    const params = blueprint.params(name);
     const specs = inputs.map((input) => input.spec);
     const counts = inputs.map((input) => input.cardinality);
     const keptSpec = traits?.keepsElements ? specs[0] : undefined;
@@ -42,7 +43,7 @@ export function createNode<Params>(operator: Operator<Params>, blueprint: Bluepr
     return Object.freeze({
       operator,
       op,
-      name: checkName(options.name) ?? `${op} #${depth}`,
+      name,
       inputs,
       params,
       spec: operator.spec ? operator.spec(params, ...specs) : keptSpec,

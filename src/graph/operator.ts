@@ -50,7 +50,7 @@ export interface Operator<Params = unknown, State = unknown> {
   spec?(params: Params, ...inputs: ElementSpec[]): ElementSpec;
   /** Defaults to 'unknown'. */
   cardinality?(params: Params, ...inputs: Cardinality[]): Cardinality;
-  /** The parameters that affect output, for the fingerprint. Defaults to all of them but `call`. */
+  /** The parameters that affect output, for the fingerprint. Defaults to all of them. */
   identity?(params: Params): unknown;
   /** The function that the engine applies to each input element before the cursor sees it. */
   call?(params: Params): Call | undefined;
@@ -61,7 +61,9 @@ export interface Operator<Params = unknown, State = unknown> {
   /** What to do with failures, for an operator that drops them. */
   tolerance?(params: Params): Tolerance;
   /** What the node has learnt from earlier passes, for checkpoints to keep. */
-  memory?(params: Params): unknown;
+  remember?(params: Params): unknown;
+  /** Takes back what `remember` gave, when a checkpoint is restored. */
+  recall?(params: Params, memory: unknown): void;
   /** Starts at `state`, or at the beginning. Without it the node adds no level to a checkpoint. */
   open?(context: CursorContext, params: Params, state: State | undefined): Cursor<State>;
 }
@@ -77,6 +79,8 @@ export interface Cursor<State = unknown> {
   pull(limit: number): Awaitable<Chunk>;
   /** Passes over up to `count` elements cheaply, and says how many. The engine pulls the others. */
   skip?(count: number, picks: Picks | undefined): Awaitable<number>;
+  /** Whether `pull` would answer at once. When in doubt, false. */
+  hasReady?(): boolean;
   /** Must not change afterwards. A function is called only if the mark is saved. */
   state?(): State | (() => State);
   /** The place of the first input, for a cursor that has read past it. */
@@ -95,10 +99,17 @@ export interface Input {
   skip(count: number, picks?: Picks): Awaitable<number>;
   /** Like `skip`, but an early end means that the checkpoint does not fit the data. */
   replay(count: number, picks: Picks): Awaitable<void>;
+  /** Whether `pull` would answer at once, so that a chunk can grow without waiting. */
+  hasReady(): boolean;
   /** The positions ahead that the restored checkpoint lists as failures, in order. */
-  knownFailures(): number[];
+  knownFailures(): KnownFailure[];
   mark(): Mark;
   close(): void;
+}
+
+export interface KnownFailure {
+  readonly position: number;
+  readonly isDismissed: boolean;
 }
 
 /** Everything that fixes the random draws in an input. */
@@ -126,8 +137,6 @@ export interface CursorContext {
   readonly signal: AbortSignal;
   /** Whether an operator downstream drops failures. */
   readonly failuresAreDropped: boolean;
-  /** What `Operator.memory` gave when the restored checkpoint was saved. */
-  readonly memory: unknown;
   origin(): Origin;
   openInput(which?: number, options?: InputOptions): Input;
   /** Opens what this node's function returned for the element at `position`. */
@@ -136,7 +145,7 @@ export interface CursorContext {
   callContext(index: number): Context;
   /** A failure of this node. Anything but a `MillraceError` counts as thrown by the user's code. */
   fail(thrown: unknown, index: number): Failure;
-  /** Frees elements that the cursor will not hand on. */
+  /** Frees elements, and dismisses failures, that the cursor will not hand on. */
   discard(elements: Chunk): void;
   /** Calls `onError` before the consumer gets any later element, and dismisses the failure. */
   report(failure: Failure, onError: Tolerance['onError']): void;

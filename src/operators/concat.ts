@@ -1,0 +1,56 @@
+import { until, whenReady } from '../awaitable.ts';
+import { invalidArgument } from '../errors.ts';
+import { checkDataset, createNode } from '../graph/node.ts';
+import { defineOperator, type Node } from '../graph/operator.ts';
+import type { NodeOptions } from '../graph/params.ts';
+import { commonSpec, formatSpec } from '../tensor/spec.ts';
+import { describePath } from '../tensor/structure.ts';
+
+/** The state says which input is being read. */
+const operator = defineOperator<null, number>({
+  op: 'concat',
+  traits: { keepsElements: true, goesByPosition: true, isBlind: true },
+  spec: (_, first, second) =>
+    commonSpec(first, second, (a, b, path) => {
+      throw invalidArgument(
+        `The datasets differ in ${describePath(path, 'their elements')}: ` +
+          `${formatSpec(a)}, then ${formatSpec(b)}. Convert one of them with map().`,
+      );
+    }),
+  cardinality(_, first, second) {
+    if (first === Infinity || second === Infinity) return Infinity;
+    return first === 'unknown' || second === 'unknown' ? 'unknown' : first + second;
+  },
+  open(context, _, which = 0) {
+    let input = context.openInput(which);
+
+    function beginSecond(): boolean {
+      if (which === 1) return false;
+      input.close();
+      input = context.openInput(++which);
+      return true;
+    }
+
+    return {
+      pull: (limit) =>
+        until(() =>
+          whenReady(input.pull(limit), (chunk) =>
+            chunk.length === 0 && beginSecond() ? undefined : chunk,
+          ),
+        ),
+      skip: (count, picks) =>
+        until(() =>
+          whenReady(input.skip(count, picks), (passed) =>
+            passed === 0 && beginSecond() ? undefined : passed,
+          ),
+        ),
+      state: () => which,
+    };
+  },
+});
+
+/** The input, and then another dataset. */
+export function concat(input: Node, dataset: unknown, options: NodeOptions): Node {
+  const inputs = [input, checkDataset(dataset, "concat's argument")];
+  return createNode(operator, { inputs, options, params: () => null });
+}

@@ -1,0 +1,33 @@
+import { CALL_OPTIONS, checkCall, type Call, type CallOptions } from '../graph/call.ts';
+import { REJECTED } from '../graph/chunk.ts';
+import { createNode } from '../graph/node.ts';
+import { defineOperator, type Node } from '../graph/operator.ts';
+import { gather } from './support/gather.ts';
+
+const operator = defineOperator<{ call: Call }>({
+  op: 'filter',
+  traits: { keepsElements: true, isBlind: true, allowsDisorder: true },
+  call: ({ call }) => call,
+  open: (context) =>
+    gather(context.openInput(), {
+      add(element, out) {
+        if (element !== REJECTED) out.push(element);
+      },
+      addFailure(failure, out) {
+        // The failure held one place. So does its element, or else a gap that nobody sees.
+        const { recovered } = failure;
+        if (recovered?.element === REJECTED) failure.isDismissed = true;
+        out.push(recovered === undefined || failure.isDismissed ? failure : recovered.element);
+      },
+    }),
+});
+
+/** Keeps the elements that the predicate accepts. */
+export function filter(input: Node, predicate: unknown, options: CallOptions): Node {
+  return createNode(operator, {
+    inputs: [input],
+    options,
+    known: CALL_OPTIONS,
+    params: () => ({ call: checkCall(predicate, 'verdict', options) }),
+  });
+}

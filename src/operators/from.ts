@@ -1,0 +1,31 @@
+import { createNode } from '../graph/node.ts';
+import { defineOperator, type Node } from '../graph/operator.ts';
+import type { NodeOptions } from '../graph/params.ts';
+import { rowsOf, type Rows } from '../tensor/rows.ts';
+import { isRecord, mapFields } from '../tensor/structure.ts';
+import { indexedCursor } from './support/indexed.ts';
+
+const operator = defineOperator<{ data: unknown; rows: Rows }>({
+  op: 'from',
+  spec: ({ rows }) => rows.spec(),
+  cardinality: ({ rows }) => rows.length,
+  identity: ({ data }) => data,
+  open: (context, { rows }) => indexedCursor(context, rows.length, rows.at),
+});
+
+/** The slices along the first dimension of an array, a tensor, or a record of these. */
+export function from(source: unknown, options: NodeOptions): Node {
+  return createNode(operator, {
+    options,
+    params() {
+      const data = snapshot(source);
+      return { data, rows: rowsOf(data, { isTuple: () => false }) };
+    },
+  });
+}
+
+/** A dataset is immutable, so a later push or sort of the caller's array must not reach it. */
+function snapshot(source: unknown): unknown {
+  if (Array.isArray(source)) return [...source];
+  return isRecord(source) && !(Symbol.iterator in source) ? mapFields(source, snapshot) : source;
+}

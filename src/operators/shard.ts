@@ -1,0 +1,61 @@
+import { whenReady } from '../awaitable.ts';
+import { invalidArgument } from '../errors.ts';
+import { CHUNK_LIMIT, type Chunk } from '../graph/chunk.ts';
+import { createNode } from '../graph/node.ts';
+import { defineOperator, type Node } from '../graph/operator.ts';
+import { integer, type NodeOptions } from '../graph/params.ts';
+import { Picks } from '../graph/picks.ts';
+import { whenFinite } from './support/cardinality.ts';
+import { gather } from './support/gather.ts';
+
+interface Params {
+  readonly count: number;
+  readonly index: number;
+}
+
+const shareOf = (length: number, { count, index }: Params): number =>
+  Math.max(0, Math.ceil((length - index) / count));
+
+const operator = defineOperator<Params>({
+  op: 'shard',
+  traits: { keepsElements: true, goesByPosition: true, isBlind: true },
+  cardinality: (params, input) => whenFinite(input, (length) => shareOf(length, params)),
+  open(context, params) {
+    const { count, index } = params;
+    const input = context.openInput();
+    /** How far into the input the output at `offset` from here lies. */
+    const distanceTo = (offset: number): number =>
+      (context.position + offset) * count + index - input.position;
+    const deal = (element: unknown, out: Chunk, position: number): void => {
+      if (position % count === index) out.push(element);
+      else context.discard([element]);
+    };
+    const { pull } = gather(input, {
+      want: (limit) => Math.min(distanceTo(limit - 1) + 1, CHUNK_LIMIT),
+      add: deal,
+      addFailure: deal,
+    });
+    return {
+      pull,
+      skip(wanted, picks) {
+        const own = picks && new Picks(picks.within(wanted).map(distanceTo));
+        return whenReady(input.skip(distanceTo(wanted - 1) + 1, own), () => {
+          const passed = shareOf(input.position, params) - context.position;
+          return picks?.pass(passed, own?.found ?? []) ?? passed;
+        });
+      },
+    };
+  },
+});
+
+/** Every `count`th element, from position `index` on. */
+export function shard(input: Node, count: number, index: number, options: NodeOptions): Node {
+  return createNode(operator, {
+    inputs: [input],
+    options,
+    params() {
+      if (integer('index', index, 0) < integer('count', count, 1)) return { count, index };
+      throw invalidArgument(`index must be below count, which is ${count}, but got ${index}.`);
+    },
+  });
+}
