@@ -1,5 +1,18 @@
+export { CheckpointStore } from './checkpoint/store.ts';
+export { Dataset } from './dataset.ts';
+export type { Batch, ElementFn } from './element-types.ts';
+export type { DatasetIterator } from './engine/iterator.ts';
+export type { IteratorOptions } from './engine/pass.ts';
+export { closePool, configurePool, type PoolOptions } from './engine/pool/shared-pool.ts';
 export { MillraceError, type ErrorCode, type ErrorSource } from './errors.ts';
+export type { CallOptions } from './graph/call.ts';
 export type { Context } from './graph/context.ts';
+export type { Cardinality } from './graph/operator.ts';
+export { inline } from './kernels/inline.ts';
 export { kernel, type Kernel, type KernelOptions } from './kernels/kernel.ts';
+export type { PackedRow } from './operators/pack.ts';
+export type { Seed } from './random/seeds.ts';
+export { readLines, type Files, type ReadLinesOptions } from './readers.ts';
 export type { DType, NumericDType, Scalar, TensorData } from './tensor/dtypes.ts';
+export type { ElementSpec, TensorSpec } from './tensor/spec.ts';
 export { Tensor, type Nested } from './tensor/tensor.ts';

@@ -44,6 +44,11 @@ export function pinFailures(chunk: Chunk): Chunk {
   return chunk;
 }
 
+/** Every failure that moved other elements before the checkpoint is dismissed or pinned by now. */
+export function isNewFailure(element: unknown): element is Failure {
+  return isFailure(element) && element.isJournaled && !element.isDismissed && !element.isPinned;
+}
+
 /** Going on would move the elements after this one, and so lose or repeat some of them. */
 export function failedInReplay({ error }: Failure): MillraceError {
   return new MillraceError(

@@ -29,18 +29,21 @@ export interface Bookmark {
 export class Journal {
   /** What the restored checkpoint says of this stream. */
   readonly inherited: Notes | undefined;
+  /** What it says of the stream that reads this one, and so of that one's other inputs. */
+  readonly consumersNotes: Notes | undefined;
   readonly #trail = new Trail<Entry>();
   #highestKey = -1;
   /** Most streams never fail, so a journal joins its parent's only with its first entry. */
   #joinParent: ((start: TrailLink<Entry>) => void) | undefined;
 
-  constructor(inherited?: Notes) {
+  constructor(inherited?: Notes, consumersNotes?: Notes) {
     this.inherited = inherited;
+    this.consumersNotes = consumersNotes;
   }
 
   forInput(key: number): Journal {
     this.#highestKey = Math.max(this.#highestKey, key);
-    const journal = new Journal(this.inherited?.inputs.get(key));
+    const journal = new Journal(this.inherited?.inputs.get(key), this.inherited);
     journal.#joinParent = (start) => this.#add({ key, start });
     return journal;
   }

@@ -2,8 +2,7 @@ import { emptyNotes, isEmpty, mergeInput, notesSince, type Bookmark, type Notes 
 
 /** An immutable place in a stream, from which it can be opened again. */
 export interface Mark {
-  /** Names the operator in messages. Checkpoints do not store it. */
-  readonly owner?: string;
+  readonly op: string;
   /** How many elements the operator had given. */
   readonly position: number;
   /** How many more to replay and pass over after opening there. */
@@ -31,9 +30,9 @@ export function settle(mark: Mark): SettledMark {
   return { mark: plain(mark), notes: isEmpty(notes) ? undefined : notes };
 }
 
-function plain({ owner, position, skip, state, inputs }: Mark): Mark {
+function plain({ op, position, skip, state, inputs }: Mark): Mark {
   return {
-    owner,
+    op,
     position,
     skip,
     state: typeof state === 'function' ? (state as () => unknown)() : state,

@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import { invalidArgument, MillraceError, show } from '../errors.ts';
 import { drawKey } from '../random/seeds.ts';
+import type { Call } from './call.ts';
 import type { Node, Operator } from './operator.ts';
 import { checkOptionNames, type NodeOptions } from './params.ts';
 
@@ -10,6 +11,8 @@ export const NODE = Symbol.for('millrace.node');
 export function nodeOf(value: unknown): Node | undefined {
   return typeof value === 'object' ? (value as { [NODE]?: Node } | null)?.[NODE] : undefined;
 }
+
+export const callOf = (node: Node): Call | undefined => node.operator.call?.(node.params);
 
 export function checkDataset(value: unknown, what: string): Node {
   const node = nodeOf(value);

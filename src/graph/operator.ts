@@ -144,7 +144,7 @@ export interface CursorContext {
   /** The second argument for a function that the cursor calls itself. */
   callContext(index: number): Context;
   /** A failure of this node. Anything but a `MillraceError` counts as thrown by the user's code. */
-  fail(thrown: unknown, index: number): Failure;
+  fail(thrown: unknown, index?: number): Failure;
   /** Frees elements, and dismisses failures, that the cursor will not hand on. */
   discard(elements: Chunk): void;
   /** Calls `onError` before the consumer gets any later element, and dismisses the failure. */

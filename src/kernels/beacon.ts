@@ -10,7 +10,9 @@ export const Beacon = {
   step: 2,
   /** Counts up whenever the thread's event loop shows that it still turns. */
   pulse: 3,
-  length: 4,
+  /** Above 0 while the thread does work that has no time limit. */
+  untimed: 4,
+  length: 5,
 } as const;
 
 /** Marks a thread as one of the pool's. It lives in `workerData`, so every copy of this module sees it. */

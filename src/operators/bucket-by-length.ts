@@ -17,7 +17,7 @@ export interface BucketOptions<T> extends CallOptions, Omit<PaddedBatchOptions, 
   /** The batch size of each bucket: one more than there are boundaries. */
   readonly batchSizes: readonly number[];
   /** An element's length. Defaults to the first dimension of an array or a tensor. */
-  readonly length?: (element: T, context: Context<never, never>) => number | PromiseLike<number>;
+  readonly length?: (element: T, context: Context) => number | PromiseLike<number>;
 }
 
 interface Params {

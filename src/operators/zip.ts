@@ -1,6 +1,6 @@
 import { until, whenReady, type Awaitable } from '../awaitable.ts';
 import { invalidArgument, show } from '../errors.ts';
-import { CHUNK_LIMIT, END, isFailure, type Chunk } from '../graph/chunk.ts';
+import { CHUNK_LIMIT, END, isFailure, pinFailures, type Chunk } from '../graph/chunk.ts';
 import { checkDataset, createNode } from '../graph/node.ts';
 import { defineOperator, type Node } from '../graph/operator.ts';
 import type { NodeOptions } from '../graph/params.ts';
@@ -34,7 +34,7 @@ const operator = defineOperator<Params>({
         const parts = columns.map((column) => column[row]);
         const failure = parts.find(isFailure);
         if (failure === undefined) return assemble(params, parts);
-        context.discard(parts.filter((part) => part !== failure));
+        pinFailures(parts.filter((part) => part !== failure));
         return failure;
       });
     }

@@ -1,4 +1,5 @@
 import { invalidArgument, show, type MillraceError } from '../errors.ts';
+import { copyBytes, LARGE_COPY_BYTES } from './copy.ts';
 import {
   asBuffer,
   dtypeOfArray,
@@ -20,7 +21,10 @@ export function storeValues(
   subject: () => string,
 ): void {
   if (dtypeOfArray(values) === dtype) {
-    (target as Uint8Array).set(values as Uint8Array, offset);
+    const source = values as Uint8Array;
+    const into = target as Uint8Array;
+    if (source.byteLength < LARGE_COPY_BYTES) into.set(source, offset);
+    else copyBytes(source, into.buffer, into.byteOffset + offset * into.BYTES_PER_ELEMENT);
     return;
   }
   const misfit = storeEach(dtype, target, offset, values);

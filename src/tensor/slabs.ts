@@ -7,22 +7,10 @@ const SMALLEST_SLAB_BYTES = 64 * 1024;
  */
 const idleSlabs = new Map<number, SharedArrayBuffer[]>();
 
-function slabSize(bytes: number): number {
-  return Math.max(SMALLEST_SLAB_BYTES, 2 ** Math.ceil(Math.log2(bytes)));
-}
-
-export function createSlab(bytes: number): SharedArrayBuffer {
-  return new SharedArrayBuffer(slabSize(bytes));
-}
-
-/** An idle slab of at least `bytes`, if there is one that is not far too large. */
-export function takeIdleSlab(bytes: number): SharedArrayBuffer | undefined {
-  const size = slabSize(bytes);
-  return idleSlabs.get(size)?.pop() ?? idleSlabs.get(size * 2)?.pop();
-}
-
+/** A slab of at least `bytes`. Pages of it that are never written take no memory. */
 export function takeSlab(bytes: number): SharedArrayBuffer {
-  return takeIdleSlab(bytes) ?? createSlab(bytes);
+  const size = Math.max(SMALLEST_SLAB_BYTES, 2 ** Math.ceil(Math.log2(bytes)));
+  return idleSlabs.get(size)?.pop() ?? idleSlabs.get(size * 2)?.pop() ?? new SharedArrayBuffer(size);
 }
 
 /** The caller vouches that no thread will read or write the slab again. */

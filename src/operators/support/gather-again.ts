@@ -1,5 +1,5 @@
 import type { Backlog } from '../../graph/backlog.ts';
-import { failedInReplay, type Chunk, type Failure } from '../../graph/chunk.ts';
+import { failedInReplay, isNewFailure, type Chunk, type Failure } from '../../graph/chunk.ts';
 import type { Input } from '../../graph/operator.ts';
 import { gather, type Gatherer, type Gathering } from './gather.ts';
 
@@ -19,9 +19,7 @@ export function gatherAgain(
 ): Gathering & { readonly seen: () => number } {
   const addFailure = (failure: Failure, out: Chunk, position: number): void => {
     if (position >= seenBefore) out.push(failure);
-    else if (failure.isJournaled && !failure.isDismissed && !failure.isPinned) {
-      throw failedInReplay(failure);
-    }
+    else if (isNewFailure(failure)) throw failedInReplay(failure);
   };
   const source = {
     pull: (limit: number) => backlog.pull(limit),

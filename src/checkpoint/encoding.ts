@@ -1,0 +1,118 @@
+import { Packr } from 'msgpackr';
+import { invalidArgument, messageOf, MillraceError, show } from '../errors.ts';
+import type { Notes } from '../graph/journal.ts';
+import type { Mark, SettledMark } from '../graph/mark.ts';
+import type { Key } from '../random/seeds.ts';
+import { seal, unseal } from './envelope.ts';
+import type { Fingerprint } from './fingerprint.ts';
+import { fromStorable, toStorable, Unstorable } from './values.ts';
+
+/** All that a restore needs. */
+export interface Checkpoint extends SettledMark {
+  readonly fingerprint: Fingerprint;
+  /** The keys of the nodes that draw, by place. */
+  readonly keys: readonly Key[];
+  /** What the nodes that remember have learnt, by place. */
+  readonly memories: readonly unknown[];
+  readonly epoch: number;
+  /** How many elements the consumer had received. */
+  readonly position: number;
+  /** How many failures each final `ignoreErrors` had dropped. */
+  readonly dropped: readonly number[];
+}
+
+const VERSION = 1;
+
+type StoredMark = [op: string, position: number, skip: number, state: unknown, inputs: [number, StoredMark][]];
+type StoredNotes = [dismissed: number[], pending: number[], inputs: [number, StoredNotes][]];
+
+const packr = new Packr({ useRecords: false, useBigIntExtension: true, copyBuffers: true });
+
+export function encodeCheckpoint(checkpoint: Checkpoint): Uint8Array {
+  const { fingerprint, keys, memories, epoch, position, dropped, mark, notes } = checkpoint;
+  const payload = {
+    fingerprint,
+    keys,
+    memories: toStorable(memories),
+    epoch,
+    position,
+    dropped,
+    mark: storeMark(mark),
+    notes: notes && storeNotes(notes),
+  };
+  return seal(packr.pack(payload), VERSION);
+}
+
+export function decodeCheckpoint(bytes: unknown): Checkpoint {
+  if (!(bytes instanceof Uint8Array)) {
+    throw invalidArgument(`restore takes the bytes that save() returned, but got ${show(bytes)}.`);
+  }
+  const { version, payload } = unseal(bytes);
+  if (version !== VERSION) {
+    throw new MillraceError(
+      'ERR_UNSUPPORTED',
+      `The checkpoint has format version ${version}, and this millrace reads ${VERSION}. Upgrade it.`,
+    );
+  }
+  try {
+    const stored = packr.unpack(Buffer.from(payload)) as Omit<Checkpoint, 'mark' | 'notes'> & {
+      mark: StoredMark;
+      notes: StoredNotes | undefined;
+    };
+    return {
+      ...stored,
+      memories: fromStorable(stored.memories) as unknown[],
+      mark: loadMark(stored.mark),
+      notes: stored.notes && loadNotes(stored.notes),
+    };
+  } catch (cause) {
+    const message = `The checkpoint's contents cannot be read: ${messageOf(cause)}`;
+    throw new MillraceError('ERR_CHECKPOINT_CORRUPT', message, { cause });
+  }
+}
+
+function storeMark({ op, position, skip, state, inputs }: Mark): StoredMark {
+  return [op, position, skip, storeState(op, state), inputs.map(([key, input]) => [key, storeMark(input)])];
+}
+
+function storeState(op: string, state: unknown): unknown {
+  try {
+    return toStorable(state);
+  } catch (error) {
+    if (!(error instanceof Unstorable)) throw error;
+    throw new MillraceError(
+      'ERR_UNSUPPORTED',
+      `save() cannot store what ${op} holds: ${error.path} is ${error.message}. It can store ` +
+        'primitives, arrays, plain objects, Maps, Sets, Dates, bytes, typed arrays and tensors.',
+    );
+  }
+}
+
+function loadMark([op, position, skip, state, inputs]: StoredMark): Mark {
+  return {
+    op,
+    position,
+    skip,
+    state: fromStorable(state),
+    inputs: inputs.map(([key, input]) => [key, loadMark(input)]),
+  };
+}
+
+function storeNotes({ failed, inputs }: Notes): StoredNotes {
+  const positions = [...failed.keys()];
+  return [
+    positions.filter((position) => failed.get(position)),
+    positions.filter((position) => !failed.get(position)),
+    [...inputs].map(([key, notes]) => [key, storeNotes(notes)]),
+  ];
+}
+
+function loadNotes([dismissed, pending, inputs]: StoredNotes): Notes {
+  return {
+    failed: new Map([
+      ...dismissed.map((position) => [position, true] as const),
+      ...pending.map((position) => [position, false] as const),
+    ]),
+    inputs: new Map(inputs.map(([key, notes]) => [key, loadNotes(notes)])),
+  };
+}

@@ -1,0 +1,234 @@
+import { invalidArgument, messageOf, show, type MillraceError } from '../../errors.ts';
+import { isFailure, REJECTED } from '../../graph/chunk.ts';
+import { nodeOf } from '../../graph/node.ts';
+import { copyBytes } from '../../tensor/copy.ts';
+import { ARRAY_CLASSES, dtypeOfArray, type Allocator } from '../../tensor/dtypes.ts';
+import { describePath, extendPath, type Fields } from '../../tensor/structure.ts';
+import { isTensor, type Tensor } from '../../tensor/tensor.ts';
+import type { Arena } from './arena.ts';
+import { DTYPE_CODES, Tag, type Parcel } from './parcel.ts';
+import { toWire } from './wire-error.ts';
+
+/** Anything deeper may contain itself, and is left to structured cloning. */
+const MAX_DEPTH = 100;
+
+class TooDeep {}
+
+/** Collects the keys that lead to the value while the stack unwinds. */
+class Uncloneable {
+  readonly keys: (string | number)[] = [];
+  readonly value: unknown;
+
+  constructor(value: unknown) {
+    this.value = value;
+  }
+}
+
+/** Makes a `Parcel`. Each value is copied as it is added, so its maker may reuse its memory. */
+export class Packer {
+  count = 0;
+  readonly #arena: Arena;
+  readonly #mayBorrow: boolean;
+  #tags = new Uint8Array(64);
+  #tagCount = 0;
+  #numbers = new Float64Array(8);
+  #numberCount = 0;
+  readonly #references: unknown[] = [];
+  #latestKeys: (readonly string[])[] = [];
+  #textLength = 0;
+
+  /** `mayBorrow` sends views of shared memory as they are. Their owner must outwait the receiver. */
+  constructor(arena: Arena, mayBorrow = false) {
+    this.#arena = arena;
+    this.#mayBorrow = mayBorrow;
+  }
+
+  get bytes(): number {
+    return this.#arena.bytes + this.#numberCount * 8 + this.#textLength;
+  }
+
+  /** Tensors made with this are in the parcel already, and `add` does not copy them. */
+  readonly allocate: Allocator = (dtype, length) => {
+    const ArrayClass = ARRAY_CLASSES[dtype];
+    const buffer = this.#arena.reserve(length * ArrayClass.BYTES_PER_ELEMENT, true);
+    return new ArrayClass(buffer, this.#arena.offset, length);
+  };
+
+  /** Throws, and adds nothing, if the value cannot be cloned. `what` names it in that error. */
+  add(value: unknown, what: string): void {
+    const tagCount = this.#tagCount;
+    const numberCount = this.#numberCount;
+    const referenceCount = this.#references.length;
+    try {
+      this.#write(value, 0);
+    } catch (thrown) {
+      this.#tagCount = tagCount;
+      this.#numberCount = numberCount;
+      this.#references.length = referenceCount;
+      this.#latestKeys = [];
+      if (!(thrown instanceof TooDeep)) throw cannotCross(thrown, what);
+      try {
+        this.#writeOpaque(value);
+      } catch (again) {
+        throw cannotCross(again, what);
+      }
+    }
+    this.count++;
+  }
+
+  finish(): Parcel {
+    return {
+      count: this.count,
+      tags: this.#tags.slice(0, this.#tagCount),
+      numbers: this.#numbers.slice(0, this.#numberCount),
+      references: this.#references,
+      buffers: this.#arena.buffers,
+      tensorBytes: this.#arena.tensorBytes,
+      hasOverflowed: this.#arena.hasOverflowed,
+    };
+  }
+
+  #write(value: unknown, depth: number): void {
+    switch (typeof value) {
+      case 'number':
+        this.#tag(Tag.number);
+        return this.#number(value);
+      case 'string':
+        this.#textLength += value.length;
+        return this.#reference(Tag.reference, value);
+      case 'bigint':
+        return this.#reference(Tag.reference, value);
+      case 'boolean':
+        return this.#tag(value ? Tag.true : Tag.false);
+      case 'undefined':
+        return this.#tag(Tag.undefined);
+      case 'object':
+        return value === null ? this.#tag(Tag.null) : this.#writeObject(value, depth + 1);
+      default:
+        if (value !== REJECTED) throw new Uncloneable(value);
+        return this.#tag(Tag.rejected);
+    }
+  }
+
+  #writeObject(value: object, depth: number): void {
+    if (depth > MAX_DEPTH) throw new TooDeep();
+    if (Array.isArray(value)) {
+      if (!isPlainArray(value)) return this.#writeOpaque(value);
+      return this.#writeList(Tag.array, value, depth);
+    }
+    if (Object.getPrototypeOf(value) === Object.prototype) return this.#writeRecord(value, depth);
+    if (ArrayBuffer.isView(value)) return this.#writeView(value);
+    if (isTensor(value)) return this.#writeTensor(value, depth);
+    if (isFailure(value)) return this.#reference(Tag.failure, [toWire(value.error), value.isDismissed]);
+    if (value instanceof Map) return this.#writeList(Tag.map, [...value], depth);
+    if (value instanceof Set) return this.#writeList(Tag.set, [...value], depth);
+    if (nodeOf(value) !== undefined) throw new Uncloneable(value);
+    // An instance of a user's class arrives as a record of its fields, as it does when cloned.
+    const isOrdinary = Object.prototype.toString.call(value) === '[object Object]';
+    return isOrdinary ? this.#writeRecord(value, depth) : this.#writeOpaque(value);
+  }
+
+  #writeList(tag: number, items: readonly unknown[], depth: number): void {
+    this.#tag(tag);
+    this.#number(items.length);
+    for (let i = 0; i < items.length; i++) this.#writePart(items[i], i, depth);
+  }
+
+  #writeRecord(record: object, depth: number): void {
+    const keys = Object.keys(record);
+    const latest = this.#latestKeys[depth] as readonly string[] | undefined;
+    if (latest?.length === keys.length && keys.every((key, i) => key === latest[i])) {
+      this.#tag(Tag.sameRecord);
+    } else this.#reference(Tag.record, (this.#latestKeys[depth] = keys));
+    for (const key of keys) this.#writePart((record as Fields)[key], key, depth);
+  }
+
+  #writePart(part: unknown, key: string | number, depth: number): void {
+    try {
+      this.#write(part, depth);
+    } catch (thrown) {
+      if (thrown instanceof Uncloneable) thrown.keys.unshift(key);
+      throw thrown;
+    }
+  }
+
+  #writeView(view: ArrayBufferView): void {
+    const dtype = dtypeOfArray(view);
+    if (dtype === undefined || view instanceof Uint8ClampedArray) return this.#writeOpaque(view);
+    const isBytes = dtype === 'uint8';
+    this.#tag(isBytes ? Tag.bytes : Tag.typedArray);
+    if (!isBytes) this.#number(DTYPE_CODES.indexOf(dtype));
+    this.#writeMemory(view, !isBytes);
+  }
+
+  #writeTensor({ dtype, shape, data }: Tensor, depth: number): void {
+    this.#tag(Tag.tensor);
+    this.#number(DTYPE_CODES.indexOf(dtype));
+    this.#number(shape.length);
+    for (const size of shape) this.#number(size);
+    if (Array.isArray(data)) this.#writeList(Tag.array, data, depth);
+    else this.#writeMemory(data, true);
+  }
+
+  #writeMemory(view: ArrayBufferView, isNumeric: boolean): void {
+    const arena = this.#arena;
+    const size = view.byteLength;
+    if (!arena.locate(view, this.#mayBorrow && isNumeric)) {
+      copyBytes(view, arena.reserve(size, isNumeric), arena.offset);
+    }
+    this.#number(arena.index);
+    this.#number(arena.offset);
+    this.#number(size);
+  }
+
+  #writeOpaque(value: unknown): void {
+    try {
+      // Node 20 clones a URL as an empty object, where later versions refuse it.
+      if (value instanceof URL) throw new TypeError();
+      this.#reference(Tag.reference, structuredClone(value));
+    } catch {
+      throw new Uncloneable(value);
+    }
+  }
+
+  #tag(tag: number): void {
+    if (this.#tagCount === this.#tags.length) {
+      const grown = new Uint8Array(this.#tagCount * 4);
+      grown.set(this.#tags);
+      this.#tags = grown;
+    }
+    this.#tags[this.#tagCount++] = tag;
+  }
+
+  #number(value: number): void {
+    if (this.#numberCount === this.#numbers.length) {
+      const grown = new Float64Array(this.#numberCount * 4);
+      grown.set(this.#numbers);
+      this.#numbers = grown;
+    }
+    this.#numbers[this.#numberCount++] = value;
+  }
+
+  #reference(tag: number, value: unknown): void {
+    this.#tag(tag);
+    this.#references.push(value);
+  }
+}
+
+/** Holes, and the named parts of a regular expression's match, are more than a list of items. */
+function isPlainArray(array: readonly unknown[]): boolean {
+  if ('input' in array) return false;
+  return !array.includes(undefined) || Object.keys(array).length === array.length;
+}
+
+function cannotCross(thrown: unknown, what: string): MillraceError {
+  if (!(thrown instanceof Uncloneable)) {
+    return invalidArgument(`Reading ${what}, to pass it between threads, threw: ${messageOf(thrown)}`);
+  }
+  const field = describePath(thrown.keys.reduce<string>(extendPath, ''), 'it');
+  const found = nodeOf(thrown.value) ? 'a Dataset' : show(thrown.value);
+  return invalidArgument(
+    `Cannot pass ${what} between threads: ${field} is ${found}, which cannot be cloned. ` +
+      'Use plain data, typed arrays and tensors, or run this step as a closure.',
+  );
+}

@@ -1,0 +1,127 @@
+import type { MillraceError } from '../../errors.ts';
+import { Failure, REJECTED, type Chunk } from '../../graph/chunk.ts';
+import { ARRAY_CLASSES, isPacked, type PackedDType, type TypedArray } from '../../tensor/dtypes.ts';
+import { setField } from '../../tensor/structure.ts';
+import { Tensor } from '../../tensor/tensor.ts';
+import { Arena } from './arena.ts';
+import { Packer } from './packer.ts';
+import { DTYPE_CODES, Tag, type Parcel } from './parcel.ts';
+import { fromWire, type WireError } from './wire-error.ts';
+
+/** `onShared` hears of each value that has a part in shared memory. */
+export function unpack(parcel: Parcel, onShared?: (value: object) => void): Chunk {
+  const reader = new ParcelReader(parcel);
+  const values: Chunk = [];
+  for (let i = 0; i < parcel.count; i++) {
+    reader.sawShared = false;
+    const value = reader.read(0);
+    if (reader.sawShared) onShared?.(value as object);
+    values.push(value);
+  }
+  return values;
+}
+
+/** The value as another thread would receive it. */
+export function asIfSent(value: unknown, what: string): unknown {
+  const type = typeof value;
+  if (type !== 'object' && type !== 'function' && type !== 'symbol') return value;
+  const packer = new Packer(new Arena({ isShared: false }));
+  packer.add(value, what);
+  return unpack(packer.finish())[0];
+}
+
+class ParcelReader {
+  sawShared = false;
+  readonly #parcel: Parcel;
+  readonly #latestKeys: (readonly string[])[] = [];
+  #tag = 0;
+  #number = 0;
+  #reference = 0;
+
+  constructor(parcel: Parcel) {
+    this.#parcel = parcel;
+  }
+
+  read(depth: number): unknown {
+    switch (this.#parcel.tags[this.#tag++]) {
+      case Tag.number:
+        return this.#nextNumber();
+      case Tag.reference:
+        return this.#nextReference();
+      case Tag.null:
+        return null;
+      case Tag.true:
+        return true;
+      case Tag.false:
+        return false;
+      case Tag.array:
+        return this.#readList(depth + 1);
+      case Tag.record:
+        this.#latestKeys[depth + 1] = this.#nextReference() as string[];
+        return this.#readRecord(depth + 1);
+      case Tag.sameRecord:
+        return this.#readRecord(depth + 1);
+      case Tag.map:
+        return new Map(this.#readList(depth + 1) as [unknown, unknown][]);
+      case Tag.set:
+        return new Set(this.#readList(depth + 1));
+      case Tag.bytes:
+        return Buffer.from(this.#nextBuffer(), this.#nextNumber(), this.#nextNumber());
+      case Tag.typedArray:
+        return this.#readArray(DTYPE_CODES[this.#nextNumber()] as PackedDType);
+      case Tag.tensor:
+        return this.#readTensor(depth);
+      case Tag.failure:
+        return this.#readFailure();
+      case Tag.rejected:
+        return REJECTED;
+      default:
+        return undefined;
+    }
+  }
+
+  #readList(depth: number): unknown[] {
+    const items: unknown[] = [];
+    for (let left = this.#nextNumber(); left > 0; left--) items.push(this.read(depth));
+    return items;
+  }
+
+  #readRecord(depth: number): Record<string, unknown> {
+    const record: Record<string, unknown> = {};
+    for (const key of this.#latestKeys[depth]) setField(record, key, this.read(depth));
+    return record;
+  }
+
+  #readArray(dtype: PackedDType): TypedArray {
+    const ArrayClass = ARRAY_CLASSES[dtype];
+    const buffer = this.#nextBuffer();
+    this.sawShared ||= buffer instanceof SharedArrayBuffer;
+    const offset = this.#nextNumber();
+    return new ArrayClass(buffer, offset, this.#nextNumber() / ArrayClass.BYTES_PER_ELEMENT);
+  }
+
+  #readTensor(depth: number): Tensor {
+    const dtype = DTYPE_CODES[this.#nextNumber()];
+    const shape: number[] = [];
+    for (let rank = this.#nextNumber(); rank > 0; rank--) shape.push(this.#nextNumber());
+    const data = isPacked(dtype) ? this.#readArray(dtype) : (this.read(depth) as string[]);
+    return new Tensor(dtype, data, shape);
+  }
+
+  #readFailure(): Failure {
+    const [error, isDismissed] = this.#nextReference() as [WireError, boolean];
+    return Object.assign(new Failure(fromWire(error) as MillraceError), { isDismissed });
+  }
+
+  #nextNumber(): number {
+    return this.#parcel.numbers[this.#number++];
+  }
+
+  #nextReference(): unknown {
+    return this.#parcel.references[this.#reference++];
+  }
+
+  #nextBuffer(): ArrayBufferLike {
+    return this.#parcel.buffers[this.#nextNumber()];
+  }
+}

@@ -1,0 +1,228 @@
+import { Backlog } from '../graph/backlog.ts';
+import { CHUNK_LIMIT, END, isFailure, type Chunk, type Failure } from '../graph/chunk.ts';
+import type { Mark } from '../graph/mark.ts';
+import { integerOrInfinity } from '../graph/params.ts';
+import type { ElementSpec } from '../tensor/spec.ts';
+import { FinalDrops } from './final-drops.ts';
+import type { Pass } from './pass.ts';
+import type { Effect } from './scope.ts';
+
+/** A pass over a dataset that can be saved at any element. */
+export interface DatasetIterator<T> extends AsyncIterableIterator<T>, AsyncDisposable {
+  readonly epoch: number;
+  /** How many elements have been delivered, before a restore too. */
+  readonly position: number;
+  readonly elementSpec: ElementSpec;
+  readonly prefix: string;
+  next(): Promise<IteratorResult<T, undefined>>;
+  /** Stops all work and frees files and memory. `break` calls it. */
+  return(): Promise<IteratorResult<T, undefined>>;
+  [Symbol.asyncIterator](): DatasetIterator<T>;
+  /** The same elements, as many at a time as are ready, up to `limit`. It saves a promise for each. */
+  chunks(limit?: number): AsyncIterableIterator<T[]>;
+  /** A checkpoint of what has been delivered. It works at any moment, also after the end. */
+  save(): Uint8Array;
+  /** Detaches the tensors that only this element owns, so that later ones can use their memory. */
+  release(element: T): void;
+}
+
+/** A consumer that never waits for I/O still lets the event loop turn, this often at least. */
+const ELEMENTS_PER_CHECK = 256;
+
+const DONE: IteratorReturnResult<undefined> = Object.freeze({ done: true, value: undefined });
+
+export class PassIterator<T> implements DatasetIterator<T> {
+  readonly #pass: Pass;
+  readonly #backlog: Backlog;
+  readonly #drops: FinalDrops;
+  #chunk: Chunk = END;
+  #chunkEffects: Effect[] = [];
+  /** The stream's position at the start of the chunk. */
+  #chunkStart: number;
+  #next = 0;
+  /** Elements before this index can be delivered without another look. */
+  #clearUpTo = 0;
+  /** How many of the stream's elements were failures, which the consumer never saw. */
+  #unseen: number;
+  /** What the consumer was last given, if that lies in shared memory. */
+  #lent: Chunk = END;
+  /** Settles after the latest call that could not be answered at once. */
+  #queue: Promise<unknown> | undefined;
+  #interrupt: (() => void) | undefined;
+  #hasStarted = false;
+  #closed: { readonly mark: Mark; readonly fault?: { readonly thrown: unknown } } | undefined;
+
+  constructor(pass: Pass) {
+    const { root, stream, restored, signal } = pass;
+    this.#pass = pass;
+    this.#backlog = new Backlog(stream);
+    this.#drops = new FinalDrops(root, restored?.dropped);
+    this.#chunkStart = stream.position;
+    this.#unseen = stream.position - (restored?.position ?? 0);
+    if (signal?.aborted) this.#onAbort();
+    else signal?.addEventListener('abort', this.#onAbort);
+  }
+
+  get epoch(): number {
+    return this.#pass.epoch;
+  }
+
+  get position(): number {
+    return this.#chunkStart + this.#next - this.#unseen;
+  }
+
+  get elementSpec(): ElementSpec {
+    return this.#pass.root.spec;
+  }
+
+  get prefix(): string {
+    return `Iterator::${this.#pass.root.op}`;
+  }
+
+  [Symbol.asyncIterator](): this {
+    return this;
+  }
+
+  next(): Promise<IteratorResult<T, undefined>> {
+    if (this.#next < this.#clearUpTo && this.#queue === undefined) {
+      return Promise.resolve({ done: false, value: this.#chunk[this.#next++] as T });
+    }
+    return this.#enqueue(1, ([element]) => element as T);
+  }
+
+  chunks(limit = CHUNK_LIMIT): AsyncIterableIterator<T[]> {
+    integerOrInfinity('limit', limit, 1);
+    return {
+      next: () => this.#enqueue(limit, (elements) => elements as T[]),
+      return: async () => (await this.return(), DONE),
+      [Symbol.asyncIterator]() {
+        return this;
+      },
+    };
+  }
+
+  return(): Promise<IteratorResult<T, undefined>> {
+    this.#close();
+    return Promise.resolve(DONE);
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    await this.return();
+  }
+
+  save(): Uint8Array {
+    return this.#pass.save(this.#mark(), this.position, this.#drops.counts);
+  }
+
+  release(element: T): void {
+    if (this.#pass.plan.yieldsFresh) this.#pass.run.spares.reclaim(element);
+  }
+
+  #mark(): Mark {
+    return this.#closed?.mark ?? this.#backlog.markAt(this.#chunkStart + this.#next);
+  }
+
+  /** Calls are answered in order, and one that is waiting is answered at once if the iterator closes. */
+  #enqueue<V>(limit: number, toValue: (elements: Chunk) => V): Promise<IteratorResult<V, undefined>> {
+    const answer = (): Promise<IteratorResult<V, undefined>> =>
+      new Promise((resolve, reject) => {
+        const finish = (): void => {
+          const fault = this.#closed?.fault;
+          if (fault === undefined) resolve(DONE);
+          else reject(fault.thrown);
+        };
+        if (this.#closed !== undefined) return finish();
+        this.#interrupt = finish;
+        this.#pass.run.reports.onFault = this.#fail;
+        this.#ready().then(() => {
+          this.#pass.run.reports.onFault = this.#interrupt = undefined;
+          if (this.#closed === undefined) resolve({ done: false, value: toValue(this.#take(limit)) });
+        }, this.#fail);
+      });
+    const result = this.#queue === undefined ? answer() : this.#queue.then(answer);
+    const leave = (): void => {
+      if (this.#queue === turn) this.#queue = undefined;
+    };
+    const turn = (this.#queue = result.then(leave, leave));
+    return result;
+  }
+
+  /** Waits until the next element is one to deliver, or closes the iterator. */
+  async #ready(): Promise<void> {
+    const { run } = this.#pass;
+    run.leases.release(this.#lent);
+    this.#lent = END;
+    if (!this.#hasStarted) await this.#pass.nameKernels();
+    this.#hasStarted = true;
+    while (this.#closed === undefined) {
+      const pause = run.pause();
+      if (pause !== undefined) await pause;
+      else if (this.#next === this.#chunk.length) await this.#refill();
+      else if (isFailure(this.#chunk[this.#next])) await this.#drop(this.#chunk[this.#next] as Failure);
+      else return;
+    }
+  }
+
+  async #refill(): Promise<void> {
+    const { run, effects } = this.#pass;
+    this.#chunkStart += this.#next;
+    this.#chunk = END;
+    this.#next = this.#clearUpTo = 0;
+    this.#backlog.forgetBefore(this.#chunkStart);
+    const chunk = await this.#backlog.pull(CHUNK_LIMIT);
+    const reporting = run.reports.flush();
+    if (reporting !== undefined) await reporting;
+    if (this.#closed !== undefined) return run.leases.release(chunk);
+    this.#chunk = chunk;
+    this.#chunkEffects = effects.splice(0);
+    this.#applyEffectsIfDue();
+    if (chunk.length === 0) this.#close();
+  }
+
+  async #drop(failure: Failure): Promise<void> {
+    await this.#drops.drop(failure);
+    if (this.#closed !== undefined) return;
+    this.#next++;
+    this.#unseen++;
+    this.#applyEffectsIfDue();
+  }
+
+  #take(limit: number): Chunk {
+    const chunk = this.#chunk;
+    const start = this.#next;
+    const furthest = Math.min(chunk.length, start + Math.max(limit, ELEMENTS_PER_CHECK));
+    let clear = start + 1;
+    while (clear < furthest && !isFailure(chunk[clear])) clear++;
+    this.#next = Math.min(clear, start + limit);
+    const elements = chunk.slice(start, this.#next);
+    if (this.#pass.isShared) this.#lent = elements.slice();
+    else this.#clearUpTo = this.#chunkEffects.length > 0 ? Math.min(clear, chunk.length - 1) : clear;
+    this.#applyEffectsIfDue();
+    return elements;
+  }
+
+  #applyEffectsIfDue(): void {
+    if (this.#next === this.#chunk.length) for (const effect of this.#chunkEffects.splice(0)) effect();
+  }
+
+  readonly #onAbort = (): void => this.#close({ thrown: this.#pass.signal?.reason });
+
+  /** A failure rejects one call, and later ones find the iterator done. An abort rejects them all. */
+  readonly #fail = (thrown: unknown): void => {
+    if (this.#closed !== undefined) return;
+    this.#close({ thrown });
+    this.#closed = { mark: this.#mark() };
+  };
+
+  #close(fault?: { readonly thrown: unknown }): void {
+    if (this.#closed !== undefined) return;
+    this.#closed = { mark: this.#mark(), fault };
+    this.#pass.signal?.removeEventListener('abort', this.#onAbort);
+    // Shared memory that the consumer may still be looking at is not taken back.
+    this.#pass.run.leases.release(this.#chunk.slice(this.#next));
+    this.#chunk = END;
+    this.#clearUpTo = 0;
+    this.#pass.close();
+    this.#interrupt?.();
+  }
+}

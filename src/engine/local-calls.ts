@@ -1,0 +1,84 @@
+import { whenReady, type Awaitable } from '../awaitable.ts';
+import { Failure, isFailure } from '../graph/chunk.ts';
+import { kernelOf, type BoundKernel, type Prepared } from '../graph/functions.ts';
+import { callOf, nodeOf } from '../graph/node.ts';
+import type { Node } from '../graph/operator.ts';
+import { collate } from '../tensor/collate.ts';
+import type { Collation } from '../tensor/collation.ts';
+import type { Allocator } from '../tensor/dtypes.ts';
+import { culpritOf, failCall, locate, type Culprit } from './blame.ts';
+import { drawsUnder } from './call-context.ts';
+import { asIfSent } from './codec/unpack.ts';
+import type { CallsPlan } from './planner.ts';
+import { siteKey, type Scope } from './scope.ts';
+import { chain, Step, type Transform } from './step.ts';
+
+/** A stage's functions, to be called on this thread. Kernels behave as they do in the pool. */
+export function prepareCalls({ nodes, areKernels }: CallsPlan, scope: Scope): Awaitable<Transform> {
+  const steps = nodes.map((node) => prepareStep(node, scope));
+  const ready = steps.some((step) => step instanceof Promise) ? Promise.all(steps) : (steps as Step[]);
+  return whenReady(ready, (all) => {
+    const transform = chain(all, areKernels);
+    return areKernels ? withCopies(transform, nodes) : transform;
+  });
+}
+
+function prepareStep(node: Node, scope: Scope): Awaitable<Step> {
+  const rules = callOf(node)!;
+  const culprit = culpritOf(node);
+  const kernel = kernelOf(rules.fn);
+  const prepared = kernel ? setUp(kernel, culprit) : { call: rules.fn, state: undefined };
+  return whenReady(prepared, ({ call, state }) => {
+    const site = {
+      epoch: scope.round,
+      args: kernel?.args,
+      state,
+      signal: scope.run.signal,
+      drawsFor: drawsUnder(() => siteKey(scope, node)),
+    };
+    return new Step({ rules, culprit, site, call });
+  });
+}
+
+/** A `setup` that fails is no element's failure, so it ends the iteration. */
+export function setUp({ definition, args }: BoundKernel, culprit: Culprit): Awaitable<Prepared> {
+  const fail = (thrown: unknown): never => {
+    throw locate(thrown, culprit, undefined, 'in setup');
+  };
+  try {
+    const prepared = definition.prepare(args);
+    return prepared instanceof Promise ? prepared.catch(fail) : prepared;
+  } catch (thrown) {
+    return fail(thrown);
+  }
+}
+
+function withCopies(transform: Transform, nodes: readonly Node[]): Transform {
+  const last = nodes[nodes.length - 1];
+  const [receiver, sender] = [nodes[0], last].map(culpritOf);
+  const opensDatasets = callOf(last)?.yields === 'inner';
+  return (element, index) =>
+    whenReady(transform(sendable(element, 'the element', receiver, index), index), (result) =>
+      opensDatasets && nodeOf(result) ? result : sendable(result, 'the result', sender, index),
+    );
+}
+
+/** The value as another thread would receive it, or the failure that sending it would give. */
+export function sendable(value: unknown, what: string, culprit: Culprit, index: number): unknown {
+  try {
+    return isFailure(value) ? value : asIfSent(value, what);
+  } catch (error) {
+    return failCall(error, culprit, index, undefined);
+  }
+}
+
+/** Stacks a list of elements. One that cannot be stacked fails as a whole. */
+export function collating(collation: Collation, culprit: Culprit, allocate: Allocator): Transform {
+  return (members, index) => {
+    try {
+      return Array.isArray(members) ? collate(members, collation, allocate) : members;
+    } catch (error) {
+      return new Failure(locate(error, culprit, index, `batch ${index}`));
+    }
+  };
+}

@@ -1,0 +1,79 @@
+import type { Awaitable } from '../awaitable.ts';
+import { nodeOf } from '../graph/node.ts';
+import { culpritOf } from './blame.ts';
+import { collating, prepareCalls, sendable } from './local-calls.ts';
+import { planInner, type CallsPlan, type CollatePlan, type CursorPlan, type Plan } from './planner.ts';
+import { Gathering } from './pool/gathering.ts';
+import { KernelCalls } from './pool/kernel-calls.ts';
+import { RemoteInner } from './pool/remote-inner.ts';
+import type { Head } from './pool/tasks.ts';
+import { holding, overlapping } from './processors.ts';
+import { innerScope, siteKey, type Effect } from './scope.ts';
+import type { Transform } from './step.ts';
+import { CursorStream } from './streams/cursor-stream.ts';
+import { InlineStream } from './streams/inline-stream.ts';
+import type { Processor } from './streams/job-queue.ts';
+import type { Opener, Opening } from './streams/opening.ts';
+import { Stage, type StageParts } from './streams/stage.ts';
+import type { Stream } from './streams/stream.ts';
+import { UnorderedStage } from './streams/unordered-stage.ts';
+
+/** Starts a plan's stream, at the beginning or at a mark. Nothing is read until it is pulled. */
+export function open(plan: Plan, opening: Opening): Stream {
+  switch (plan.kind) {
+    case 'cursor':
+      return new CursorStream(plan, opening, opener);
+    case 'calls':
+      return openCalls(plan, opening);
+    case 'collate':
+      return openCollate(plan, opening);
+    case 'readAhead':
+      return new Stage(stageParts(plan, opening, holding(plan.size)));
+  }
+}
+
+const opener: Opener = { open, openInner };
+
+function stageParts(plan: Exclude<Plan, CursorPlan>, opening: Opening, processor: Processor): StageParts {
+  const { scope } = opening;
+  const inputEffects: Effect[] = [];
+  const input = open(plan.input, { ...opening, scope: { ...scope, effects: inputEffects } });
+  return { scope, depth: plan.node.depth, input, inputEffects, processor };
+}
+
+function openCalls(plan: CallsPlan, opening: Opening): Stream {
+  const { scope, journal, mark } = opening;
+  const prepare = (): Awaitable<Transform> => prepareCalls(plan, scope);
+  const inPool = plan.areKernels && scope.run.scheduler.threads > 0;
+  const concurrency = plan.areKernels && plan.concurrency === 'auto' ? 1 : plan.concurrency;
+  if (!inPool && concurrency === 1 && plan.isOrdered) {
+    return new InlineStream(scope.run, open(plan.input, opening), prepare);
+  }
+  const processor = inPool ? new KernelCalls(plan, opening) : overlapping(concurrency, prepare);
+  if (plan.isOrdered) return new Stage(stageParts(plan, opening, processor));
+  const inputOpening = { scope, journal: journal.forInput(0), mark: mark?.inputs[0]?.[1] };
+  return new UnorderedStage(stageParts(plan, inputOpening, processor), opening);
+}
+
+function openCollate(plan: CollatePlan, opening: Opening): Stream {
+  const { run } = opening.scope;
+  const transform = collating(plan.collation, culpritOf(plan.node), run.spares.allocate);
+  return plan.input.yieldsShared && run.scheduler.threads > 0
+    ? new Stage(stageParts(plan, opening, new Gathering(plan, run, transform)))
+    : new InlineStream(run, open(plan.input, opening), () => transform);
+}
+
+function openInner(outer: CursorPlan, result: unknown, position: number, opening: Opening): Stream {
+  const calls = outer.inputs[0] as CallsPlan;
+  const root = nodeOf(result);
+  if (root === undefined) return new RemoteInner(calls, result as Head, position, opening);
+  const { scope } = opening;
+  const inner = open(planInner(root, outer.failuresAreDropped), {
+    ...opening,
+    scope: innerScope(scope, root, () => siteKey(scope, outer.node), position),
+  });
+  if (!calls.areKernels) return inner;
+  const culprit = culpritOf(outer.node);
+  const copy: Transform = (element) => sendable(element, 'an inner element', culprit, position);
+  return new InlineStream(scope.run, inner, () => copy);
+}

@@ -1,0 +1,164 @@
+import type { Call } from '../graph/call.ts';
+import { kernelOf } from '../graph/functions.ts';
+import { callOf } from '../graph/node.ts';
+import type { Node } from '../graph/operator.ts';
+import type { Collation } from '../tensor/collation.ts';
+
+/** How a graph is run. Only `cursor` plans, and `calls` out of order, add a level to a checkpoint. */
+export type Plan = CursorPlan | CallsPlan | CollatePlan | ReadAheadPlan;
+
+interface Planned {
+  readonly node: Node;
+  /** Its elements may lie in shared slabs. */
+  readonly yieldsShared: boolean;
+  /** Nothing else refers to the memory of its elements. */
+  readonly yieldsFresh: boolean;
+}
+
+export interface CursorPlan extends Planned {
+  readonly kind: 'cursor';
+  readonly inputs: readonly Plan[];
+  readonly failuresAreDropped: boolean;
+}
+
+/** The functions of neighbouring nodes, applied to each element in one go. */
+export interface CallsPlan extends Planned {
+  readonly kind: 'calls';
+  readonly input: Plan;
+  readonly nodes: readonly Node[];
+  readonly areKernels: boolean;
+  readonly concurrency: number | 'auto';
+  readonly isOrdered: boolean;
+  readonly failuresAreDropped: boolean;
+}
+
+export interface CollatePlan extends Planned {
+  readonly kind: 'collate';
+  readonly input: Plan;
+  readonly collation: Collation;
+}
+
+export interface ReadAheadPlan extends Planned {
+  readonly kind: 'readAhead';
+  readonly input: Plan;
+  readonly size: number | 'auto';
+}
+
+/** What lies downstream of a node. */
+interface Demand {
+  /** Elements go unread to something that frees their slabs. */
+  readonly takesShared: boolean;
+  readonly allowsDisorder: boolean;
+  readonly dropsFailures: boolean;
+  /** Nothing follows but read-ahead and the dropping of failures, which the iterator does itself. */
+  readonly isFinal: boolean;
+}
+
+const isKernel = (call: Call): boolean => kernelOf(call.fn) !== undefined;
+
+const concurrencyOf = (call: Call): number | 'auto' =>
+  call.concurrency ?? (isKernel(call) ? 'auto' : 1);
+
+export function planFor(root: Node, { takesShared }: { takesShared: boolean }): Plan {
+  const demand = { takesShared, allowsDisorder: true, dropsFailures: false, isFinal: true };
+  return new Planner().plan(root, demand);
+}
+
+/** An inner dataset's failures go on into the outer one, which may drop them. */
+export function planInner(root: Node, dropsFailures: boolean): Plan {
+  const demand = { takesShared: false, allowsDisorder: false, dropsFailures, isFinal: false };
+  return new Planner().plan(root, demand);
+}
+
+class Planner {
+  /** A node that several others read would otherwise be planned once for every way to it. */
+  readonly #planned = new Map<Node, Map<string, Plan>>();
+  #hasForked = false;
+
+  plan(node: Node, demand: Demand): Plan {
+    if (!this.#hasForked) return this.#planAnew(node, demand);
+    const byDemand = this.#planned.get(node) ?? new Map<string, Plan>();
+    const key = Object.values(demand).join();
+    const plan = byDemand.get(key) ?? this.#planAnew(node, demand);
+    this.#planned.set(node, byDemand.set(key, plan));
+    return plan;
+  }
+
+  #planAnew(node: Node, demand: Demand): Plan {
+    const { operator, params, inputs } = node;
+    this.#hasForked ||= inputs.length > 1;
+    if (operator.tolerance && demand.isFinal) {
+      return this.plan(inputs[0], { ...demand, dropsFailures: true });
+    }
+    const size = operator.readAhead?.(params);
+    if (size !== undefined) {
+      const input = this.plan(inputs[0], demand);
+      const { yieldsShared, yieldsFresh } = input;
+      return size === 0 ? input : { kind: 'readAhead', node, input, size, yieldsShared, yieldsFresh };
+    }
+    if (operator.open === undefined) return this.#planCalls(node, demand);
+    const collation = operator.collation?.(params);
+    if (collation === undefined) return this.#planCursor(node, demand);
+    const input = this.#planCursor(node, { ...demand, takesShared: collation !== 'none' });
+    if (collation === 'none') return { ...input, yieldsFresh: false };
+    const yieldsShared = input.yieldsShared && demand.takesShared;
+    return { kind: 'collate', node, input, collation, yieldsShared, yieldsFresh: true };
+  }
+
+  #planCursor(node: Node, demand: Demand): CursorPlan {
+    const { traits = {}, tolerance } = node.operator;
+    const passedUp = {
+      takesShared: demand.takesShared && traits.isBlind === true,
+      allowsDisorder: demand.allowsDisorder && traits.allowsDisorder === true,
+      dropsFailures: demand.dropsFailures || tolerance !== undefined,
+      isFinal: false,
+    };
+    const inputs = callOf(node)
+      ? [this.#planCalls(node, passedUp)]
+      : node.inputs.map((input) => this.plan(input, passedUp));
+    return {
+      kind: 'cursor',
+      node,
+      inputs,
+      failuresAreDropped: demand.dropsFailures,
+      yieldsShared: inputs.some((input) => input.yieldsShared),
+      yieldsFresh: traits.isBlind === true && inputs.every((input) => input.yieldsFresh),
+    };
+  }
+
+  #planCalls(node: Node, demand: Demand): CallsPlan {
+    const call = callOf(node)!;
+    const areKernels = isKernel(call);
+    const nodes = [node];
+    let [before] = node.inputs;
+    while (fuses(before, call)) {
+      nodes.push(before);
+      [before] = before.inputs;
+    }
+    return {
+      kind: 'calls',
+      node,
+      input: this.plan(before, { ...demand, takesShared: areKernels, isFinal: false }),
+      nodes: nodes.toReversed(),
+      areKernels,
+      concurrency: concurrencyOf(call),
+      failuresAreDropped: demand.dropsFailures,
+      isOrdered: call.ordered || !demand.allowsDisorder,
+      yieldsShared: areKernels && demand.takesShared,
+      yieldsFresh: areKernels,
+    };
+  }
+}
+
+/** Only a `map` keeps every position, which the next function's `context.index` relies on. */
+function fuses(before: Node, call: Call): boolean {
+  const earlier = before.operator.open === undefined ? callOf(before) : undefined;
+  return (
+    earlier !== undefined &&
+    earlier.ordered &&
+    call.ordered &&
+    call.yields !== 'inner' &&
+    isKernel(earlier) === isKernel(call) &&
+    concurrencyOf(earlier) === concurrencyOf(call)
+  );
+}

@@ -1,0 +1,80 @@
+import type { Awaitable } from '../../awaitable.ts';
+import { CHUNK_LIMIT, type Chunk } from '../../graph/chunk.ts';
+import { weigh } from '../../tensor/weigh.ts';
+import { culpritOf, type Culprit } from '../blame.ts';
+import type { CollatePlan } from '../planner.ts';
+import type { Run } from '../run.ts';
+import type { Transform } from '../step.ts';
+import type { Processor } from '../streams/job-queue.ts';
+import { Shipping } from './shipping.ts';
+import { newOwner } from './tasks.ts';
+import { ThreadLost } from './thread.ts';
+
+/** Copying a smaller element costs this thread less than telling another thread where it lies. */
+const WORTH_SENDING_BYTES = 8 * 1024;
+
+/** Stacks batches whose members lie in slabs. A pool thread does the copying if there is much of it. */
+export class Gathering implements Processor {
+  readonly jobSize = CHUNK_LIMIT;
+  readonly maxJobs: number;
+  readonly maxElements = Infinity;
+  readonly #plan: CollatePlan;
+  readonly #run: Run;
+  readonly #collateHere: Transform;
+  readonly #shipping: Shipping;
+  readonly #owner = newOwner();
+  #culprit: Culprit | undefined;
+
+  constructor(plan: CollatePlan, run: Run, collateHere: Transform) {
+    this.maxJobs = run.scheduler.threads + 1;
+    this.#plan = plan;
+    this.#run = run;
+    this.#collateHere = collateHere;
+    this.#shipping = new Shipping(run, plan.yieldsShared);
+  }
+
+  /** It is nearest the consumer and frees slabs, so it never waits for a place. */
+  canStart(): boolean {
+    return true;
+  }
+
+  process(lists: Chunk, indices: readonly number[]): Awaitable<Chunk> {
+    const member: unknown = lists.find(Array.isArray)?.[0];
+    const isLarge = this.#plan.yieldsShared || weigh(member) >= WORTH_SENDING_BYTES;
+    return isLarge && this.#run.leases.has(member)
+      ? this.#gatherInPool(lists, indices)
+      : this.#gatherHere(lists, indices);
+  }
+
+  close(): void {}
+
+  #gatherHere(lists: Chunk, indices: readonly number[]): Chunk {
+    const batches = lists.map((list, i) => this.#collateHere(list, indices[i]));
+    this.#run.leases.release(lists);
+    return batches;
+  }
+
+  async #gatherInPool(lists: Chunk, indices: readonly number[]): Promise<Chunk> {
+    const culprit = (this.#culprit ??= { ...culpritOf(this.#plan.node) });
+    const work = {
+      kind: 'gather' as const,
+      owner: this.#owner,
+      collation: this.#plan.collation,
+      culprit,
+      indices: Float64Array.from(indices),
+    };
+    try {
+      const { results } = await this.#shipping.send(this.#run.scheduler.anySeat(), {
+        elements: lists,
+        indices,
+        culprit,
+        toTask: (input, room) => ({ ...work, input, room }),
+      });
+      this.#run.leases.release(lists);
+      return results;
+    } catch (error) {
+      if (error instanceof ThreadLost) return this.#gatherHere(lists, indices);
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,169 @@
+import type { Chunk } from '../../graph/chunk.ts';
+import type { Journal, Notes } from '../../graph/journal.ts';
+import { failCall } from '../blame.ts';
+import type { CallsPlan } from '../planner.ts';
+import { TASKS_PER_THREAD } from '../scheduler.ts';
+import type { Scope } from '../scope.ts';
+import type { Processor } from '../streams/job-queue.ts';
+import type { Opening } from '../streams/opening.ts';
+import { innerKey } from '../streams/surroundings.ts';
+import { guiltyStep, lossError, programOf, type Program } from './program.ts';
+import type { Seat } from './seat.ts';
+import { withSpareThread } from './shared-pool.ts';
+import { Shipping, type Delivery } from './shipping.ts';
+import { LARGEST_PORTION, newOwner, TASK_MS } from './tasks.ts';
+import { ThreadLost } from './thread.ts';
+
+const LARGEST_JOB = 8192;
+/** A few cheap elements say little of the next thousand, so jobs grow in steps. */
+const GROWTH = 8;
+/** Finished jobs may wait behind a slow one. This many for each that runs keeps the threads busy. */
+const WINDOW_FACTOR = 3;
+
+/** Runs a stage's kernels in the pool. */
+export class KernelCalls implements Processor {
+  jobSize = 1;
+  readonly maxJobs: number;
+  readonly maxElements = Infinity;
+  readonly #plan: CallsPlan;
+  readonly #scope: Scope;
+  readonly #journal: Journal;
+  readonly #shipping: Shipping;
+  readonly #owner = newOwner();
+  readonly #usedSeats = new Set<Seat>();
+  #program: Program | 'loading' | { readonly error: unknown } | undefined;
+  #msEach: number | undefined;
+  #isClosed = false;
+
+  constructor(plan: CallsPlan, { scope, journal }: Opening) {
+    const { concurrency } = plan;
+    const inFlight = scope.run.scheduler.threads * TASKS_PER_THREAD;
+    this.maxJobs = (concurrency === 'auto' ? inFlight : concurrency) * WINDOW_FACTOR;
+    this.#plan = plan;
+    this.#scope = scope;
+    this.#journal = journal;
+    this.#shipping = new Shipping(scope.run, plan.yieldsShared);
+  }
+
+  /** A stage with nothing running may always start a task, whatever the other stages hold. */
+  canStart(running: number): boolean {
+    if (this.#program === undefined) this.#loadProgram();
+    if (this.#program === 'loading') return false;
+    const { concurrency } = this.#plan;
+    if (concurrency !== 'auto') return running < concurrency;
+    return running === 0 || this.#scope.run.scheduler.freeSeat() !== undefined;
+  }
+
+  async process(elements: Chunk, indices: readonly number[], byteLimit: number): Promise<Chunk> {
+    const program = this.#program as Program | { readonly error: unknown };
+    if ('error' in program) throw program.error;
+    const { scheduler, leases } = this.#scope.run;
+    const seat = scheduler.freeSeat() ?? scheduler.anySeat();
+    const weight = this.#msEach === undefined ? TASKS_PER_THREAD : 1;
+    const sent = this.#send(seat, program, elements, indices, byteLimit);
+    let results: Chunk;
+    try {
+      results = this.#measure(await scheduler.occupy(seat, weight, sent));
+    } catch (error) {
+      if (!(error instanceof ThreadLost)) throw error;
+      results = await this.#isolate(program, elements, indices);
+    }
+    leases.release(elements.slice(0, results.length));
+    return results;
+  }
+
+  close(): void {
+    this.#isClosed = true;
+    for (const seat of this.#usedSeats) seat.cancel(this.#owner);
+  }
+
+  #loadProgram(): void {
+    const { scheduler } = this.#scope.run;
+    this.#program = 'loading';
+    // The threads start while the kernels are being found.
+    scheduler.seats();
+    void programOf(this.#plan, this.#scope)
+      .catch((error: unknown) => ({ error }))
+      .then((program) => {
+        this.#program = program;
+        scheduler.wake();
+      });
+  }
+
+  #send(
+    seat: Seat,
+    { steps, kernels, timeoutMs }: Program,
+    elements: Chunk,
+    indices: readonly number[],
+    byteLimit: number,
+    firstPortion = LARGEST_PORTION,
+  ): Promise<Delivery> {
+    this.#usedSeats.add(seat);
+    const work = {
+      kind: 'call' as const,
+      owner: this.#owner,
+      steps,
+      indices: Float64Array.from(indices),
+      byteLimit,
+      firstPortion,
+      failuresAreDropped: this.#plan.failuresAreDropped,
+      notes: this.#innerNotes(indices),
+    };
+    return this.#shipping.send(seat, {
+      elements,
+      indices,
+      culprit: steps[0].culprit,
+      kernels,
+      timeoutMs,
+      toTask: (input, room) => ({ ...work, input, room }),
+    });
+  }
+
+  #innerNotes(indices: readonly number[]): Map<number, Notes> | undefined {
+    const known = this.#journal.consumersNotes?.inputs;
+    if (known === undefined) return undefined;
+    return new Map(
+      indices.flatMap((index) => {
+        const notes = known.get(innerKey(index));
+        return notes === undefined ? [] : [[index, notes] as const];
+      }),
+    );
+  }
+
+  #measure({ results, ms }: Delivery): Chunk {
+    const msEach = ms / results.length;
+    // The first calls are slow while the code is compiled, so good news is believed at once.
+    this.#msEach = Math.min(msEach, (msEach + (this.#msEach ?? msEach)) / 2);
+    const grown = Math.max(this.jobSize, results.length * GROWTH);
+    this.jobSize = Math.max(1, Math.min(Math.round(TASK_MS / this.#msEach), grown, LARGEST_JOB));
+    return results;
+  }
+
+  /** Runs the elements of a lost task again, alone and one by one, to find the one to blame. */
+  async #isolate(program: Program, elements: Chunk, indices: readonly number[]): Promise<Chunk> {
+    if (this.#isClosed) return elements.map(() => undefined);
+    return withSpareThread(async ({ seats: [seat] }) => {
+      const results: Chunk = [];
+      for (const [i, element] of elements.entries()) {
+        results.push(await this.#runAlone(seat, program, element, indices[i]));
+      }
+      this.#usedSeats.delete(seat);
+      return results;
+    });
+  }
+
+  async #runAlone(seat: Seat, program: Program, element: unknown, index: number): Promise<unknown> {
+    for (let attempt = 0; !this.#isClosed; attempt++) {
+      try {
+        // An inner dataset is only opened here. Its own reader finds out if an element is to blame.
+        return (await this.#send(seat, program, [element], [index], Infinity, 0)).results[0];
+      } catch (error) {
+        if (!(error instanceof ThreadLost)) throw error;
+        const step = guiltyStep(program, error);
+        if (attempt < step.rules.retries) continue;
+        return failCall(lossError(step, error), step.culprit, index, element);
+      }
+    }
+    return undefined;
+  }
+}

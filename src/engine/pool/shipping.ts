@@ -1,0 +1,98 @@
+import { isFailure, REJECTED, type Chunk } from '../../graph/chunk.ts';
+import { returnSlab, takeSlab } from '../../tensor/slabs.ts';
+import { failCall, type Culprit } from '../blame.ts';
+import { Arena, OWN_BUFFER_BYTES, type Room } from '../codec/arena.ts';
+import { Packer } from '../codec/packer.ts';
+import type { Parcel } from '../codec/parcel.ts';
+import { fromWire } from '../codec/wire-error.ts';
+import type { Run } from '../run.ts';
+import type { Seat } from './seat.ts';
+import type { Task } from './tasks.ts';
+import type { Dispatch } from './thread.ts';
+
+export interface Shipment extends Pick<Dispatch, 'kernels' | 'timeoutMs'> {
+  readonly elements: Chunk;
+  readonly indices: readonly number[];
+  /** Is blamed for an element that cannot be sent. */
+  readonly culprit: Culprit;
+  readonly toTask: (input: Parcel, room: Room) => Task;
+}
+
+export interface Delivery {
+  readonly results: Chunk;
+  /** How long the thread worked on them. */
+  readonly ms: number;
+}
+
+/** How quickly the memory of an unusually large result fades. */
+const FORGETTING = 0.9;
+
+/** Takes one stream's elements to a thread and brings the results back, with the memory for both. */
+export class Shipping {
+  readonly #run: Run;
+  readonly #isShared: boolean;
+  /** The memory that the latest results took, from which the next task's is guessed. */
+  #slabBytesEach = 0;
+  #largeSizes: readonly number[] = [];
+
+  /** `isShared` leaves the results' tensors in slabs. */
+  constructor(run: Run, isShared: boolean) {
+    this.#run = run;
+    this.#isShared = isShared;
+  }
+
+  async send(seat: Seat, { elements, indices, culprit, toTask, ...rest }: Shipment): Promise<Delivery> {
+    const arena = new Arena({ isShared: true }, takeSlab);
+    const packer = new Packer(arena, true);
+    // Failures stay here, and a placeholder goes instead.
+    const failures = new Map<number, unknown>();
+    elements.forEach((element, i) => {
+      try {
+        if (isFailure(element)) failures.set(i, element);
+        else return packer.add(element, 'the element');
+      } catch (error) {
+        failures.set(i, failCall(error, culprit, indices[i], undefined));
+      }
+      packer.add(REJECTED, '');
+    });
+    const room = this.#roomFor(elements.length);
+    const own = [...arena.own.keys()];
+    const transfer = [...own.filter((buffer) => buffer instanceof ArrayBuffer), ...(room.spares ?? [])];
+    const slabs = own.filter((buffer) => buffer instanceof SharedArrayBuffer);
+    let unusedSlab = room.slab;
+    try {
+      const reply = await seat.run({ task: toTask(packer.finish(), room), transfer, ...rest });
+      if ('fault' in reply) throw fromWire(reply.fault);
+      unusedSlab = undefined;
+      const results = this.#admit(reply.output);
+      for (const [i, failure] of failures) if (i < results.length) results[i] = failure;
+      return { results, ms: reply.ms };
+    } finally {
+      slabs.forEach(returnSlab);
+      if (unusedSlab !== undefined) returnSlab(unusedSlab);
+    }
+  }
+
+  #roomFor(count: number): Room {
+    if (!this.#isShared) {
+      const spares = this.#largeSizes.flatMap((size) => this.#run.spares.take(size) ?? []);
+      return { isShared: false, spares };
+    }
+    const bytes = this.#slabBytesEach * count;
+    return { isShared: true, slab: bytes > 0 ? takeSlab(bytes) : undefined };
+  }
+
+  #admit(output: Parcel): Chunk {
+    const { leases } = this.#run;
+    const { buffers, tensorBytes, count } = output;
+    this.#slabBytesEach = Math.max(tensorBytes / count, this.#slabBytesEach * FORGETTING);
+    this.#largeSizes = buffers.map(({ byteLength }) => byteLength).filter((size) => size >= OWN_BUFFER_BYTES);
+    const results = leases.admit(output);
+    if (!output.hasOverflowed) return results;
+    // Only this thread makes slabs, or idle ones would pile up here while others were being made.
+    const packer = new Packer(new Arena({ isShared: true, slab: takeSlab(tensorBytes) }, takeSlab));
+    for (const result of results) packer.add(result, 'the result');
+    leases.release(results);
+    return leases.admit(packer.finish());
+  }
+}

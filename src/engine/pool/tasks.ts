@@ -1,0 +1,113 @@
+import type { Chunk } from '../../graph/chunk.ts';
+import type { Mark, SettledMark } from '../../graph/mark.ts';
+import type { Notes } from '../../graph/journal.ts';
+import type { KernelAddress } from '../../kernels/exports.ts';
+import type { Key } from '../../random/seeds.ts';
+import type { Collation } from '../../tensor/collation.ts';
+import type { Culprit } from '../blame.ts';
+import type { Room } from '../codec/arena.ts';
+import type { Parcel } from '../codec/parcel.ts';
+import type { WireError } from '../codec/wire-error.ts';
+import type { StepRules } from '../step.ts';
+
+/** A task lasts about this long: far above its overhead, and short enough to share a thread. */
+export const TASK_MS = 6;
+
+export const LARGEST_PORTION = 16_384;
+
+/** A kernel with its arguments. A thread is sent it once, and tasks name it by `id`. */
+export interface KernelReference {
+  readonly id: number;
+  readonly address: KernelAddress;
+  readonly args: Parcel;
+}
+
+export interface StepDescription {
+  readonly kernel: number;
+  readonly rules: StepRules;
+  readonly culprit: Culprit;
+  readonly key: Key;
+  readonly round: number;
+}
+
+interface Work {
+  /** The stream that wants the result. Closing it gives up all of its work on the thread. */
+  readonly owner: number;
+  readonly input: Parcel;
+  readonly room: Room;
+}
+
+interface KernelWork extends Work {
+  /** The task may stop short once its results are this large. */
+  readonly byteLimit: number;
+  readonly failuresAreDropped: boolean;
+}
+
+/** Applies fused kernels to each input. An inner dataset is answered with its `Head`. */
+export interface CallTask extends KernelWork {
+  readonly kind: 'call';
+  readonly steps: readonly StepDescription[];
+  readonly indices: Float64Array;
+  /** The most elements to read from an inner dataset. */
+  readonly firstPortion: number;
+  /** What a restored checkpoint says of the inner datasets, by outer position. */
+  readonly notes: ReadonlyMap<number, Notes> | undefined;
+}
+
+/** Stacks each input, which is a list of elements. */
+export interface GatherTask extends Work {
+  readonly kind: 'gather';
+  readonly collation: Collation;
+  readonly culprit: Culprit;
+  readonly indices: Float64Array;
+}
+
+/** Reads the next `Portion` of an inner dataset. The one input is its outer element. */
+export interface PortionTask extends KernelWork {
+  readonly kind: 'portion';
+  readonly step: StepDescription;
+  readonly index: number;
+  readonly from: SettledMark;
+  readonly limit: number;
+}
+
+/** Ends an owner's calls and inner datasets, or only the inner dataset of one outer position. */
+export interface CloseTask {
+  readonly kind: 'close';
+  readonly owner: number;
+  readonly index?: number | undefined;
+}
+
+export type Task = CallTask | GatherTask | PortionTask | CloseTask;
+
+export interface Envelope {
+  readonly task: Task;
+  /** Comes with a thread's first task. */
+  readonly beacon: Int32Array | undefined;
+  readonly learn: readonly KernelReference[];
+  readonly forget: readonly number[];
+}
+
+export type Reply =
+  | { readonly output: Parcel; readonly ms: number }
+  | { readonly fault: WireError };
+
+/** Consecutive elements of an inner dataset. Any thread can carry on from `after`. */
+export interface Portion {
+  readonly elements: Chunk;
+  readonly before: SettledMark;
+  readonly after: Mark;
+  readonly isLast: boolean;
+}
+
+/** What stands for an inner dataset that a pool thread has opened and keeps open. */
+export interface Head {
+  readonly outer: unknown;
+  readonly owner: number;
+  readonly threadId: number;
+  readonly portion: Portion;
+}
+
+let latestOwner = 0;
+
+export const newOwner = (): number => ++latestOwner;

@@ -1,0 +1,155 @@
+import { performance } from 'node:perf_hooks';
+import { clearInterval, setInterval } from 'node:timers';
+import type { Worker } from 'node:worker_threads';
+import { queueOptionsSymbol, type Piscina } from 'piscina';
+import { messageOf, MillraceError } from '../../errors.ts';
+import { Beacon, prepareToStop } from '../../kernels/beacon.ts';
+import type { Envelope, KernelReference, Reply, Task } from './tasks.ts';
+
+export interface Dispatch {
+  readonly task: Task;
+  readonly kernels?: readonly KernelReference[];
+  readonly transfer?: readonly ArrayBuffer[];
+  /** The thread is ended if one of the task's calls blocks it for longer. */
+  readonly timeoutMs?: number | undefined;
+}
+
+/** The thread ended before it answered. That need not be this task's doing. */
+export class ThreadLost extends Error {
+  /** Which of a task's fused steps ran last. */
+  readonly step: number;
+  readonly hasTimedOut: boolean;
+
+  constructor(cause: unknown, step: number, hasTimedOut: boolean) {
+    super(messageOf(cause), { cause });
+    this.step = step;
+    this.hasTimedOut = hasTimedOut;
+  }
+}
+
+interface Running {
+  readonly owner: number;
+  readonly timeoutMs: number | undefined;
+  abandonedAt: number | undefined;
+}
+
+const KERNELS_KEPT = 64;
+const WATCH_MS = 50;
+/** Covers a pause of the collector or of the machine, and the gaps between the thread's pulses. */
+const TIMEOUT_GRACE_MS = 200;
+/** How long a call that nobody waits for may keep its thread, and so the process, alive. */
+const ABANDONED_GRACE_MS = 1000;
+
+/** One worker of the pool, from its start to its end. */
+export class Thread {
+  readonly id: number;
+  readonly #piscina: Piscina;
+  readonly #worker: Worker;
+  readonly #beacon = new Int32Array(new SharedArrayBuffer(Beacon.length * 4));
+  #hasBeacon = false;
+  /** The kernels that the worker holds, least recently used first. */
+  readonly #kernels = new Set<number>();
+  readonly #running = new Set<Running>();
+  #watch: NodeJS.Timeout | undefined;
+  #pulse = 0;
+  #blockedSince = 0;
+  #stoppedFor: 'timeout' | 'other' | undefined;
+
+  constructor(piscina: Piscina, worker: Worker) {
+    this.id = worker.threadId;
+    this.#piscina = piscina;
+    this.#worker = worker;
+  }
+
+  async run({ task, kernels = [], transfer, timeoutMs }: Dispatch): Promise<Reply> {
+    const running: Running = { owner: task.owner, timeoutMs, abandonedAt: undefined };
+    if (task.kind === 'close' && task.index === undefined) this.#abandon(task.owner);
+    this.#running.add(running);
+    if (timeoutMs !== undefined) this.#startWatching();
+    const message = { ...this.#wrap(task, kernels), [queueOptionsSymbol]: { threadId: this.id } };
+    try {
+      return await this.#piscina.run(message, { transferList: transfer as never });
+    } catch (cause) {
+      throw this.#explainLoss(cause);
+    } finally {
+      this.#running.delete(running);
+      if (this.#running.size === 0) this.#stopWatching();
+    }
+  }
+
+  /** Blocks until the worker can be ended safely. */
+  prepareToStop(): void {
+    this.#stoppedFor ??= 'other';
+    prepareToStop(this.#beacon);
+  }
+
+  #wrap(task: Task, kernels: readonly KernelReference[]): Envelope {
+    const learn = kernels.filter(({ id }) => {
+      const isKnown = this.#kernels.delete(id);
+      this.#kernels.add(id);
+      return !isKnown;
+    });
+    const excess = this.#kernels.size - Math.max(KERNELS_KEPT, kernels.length);
+    const forget = excess > 0 ? [...this.#kernels].slice(0, excess) : [];
+    for (const id of forget) this.#kernels.delete(id);
+    const beacon = this.#hasBeacon ? undefined : this.#beacon;
+    this.#hasBeacon = true;
+    return { task, beacon, learn, forget };
+  }
+
+  #explainLoss(cause: unknown): Error {
+    if (this.#beacon[Beacon.pulse] !== 0 || this.#stoppedFor !== undefined) {
+      return new ThreadLost(cause, this.#beacon[Beacon.step], this.#stoppedFor === 'timeout');
+    }
+    return cannotStart(cause);
+  }
+
+  #abandon(owner: number): void {
+    const abandoned = [...this.#running].filter((running) => running.owner === owner);
+    if (abandoned.length === 0) return;
+    for (const running of abandoned) running.abandonedAt = performance.now();
+    this.#startWatching();
+  }
+
+  #startWatching(): void {
+    if (this.#watch !== undefined) return;
+    this.#blockedSince = performance.now();
+    this.#watch = setInterval(() => this.#check(), WATCH_MS).unref();
+  }
+
+  #stopWatching(): void {
+    clearInterval(this.#watch);
+    this.#watch = undefined;
+  }
+
+  #check(): void {
+    const now = performance.now();
+    const pulse = Atomics.load(this.#beacon, Beacon.pulse);
+    const running = [...this.#running];
+    const limits = running.flatMap(({ timeoutMs }) => timeoutMs ?? []);
+    const isTimed = limits.length > 0 && Atomics.load(this.#beacon, Beacon.untimed) === 0;
+    if (pulse !== this.#pulse || pulse === 0 || !isTimed) this.#blockedSince = now;
+    this.#pulse = pulse;
+    if (isTimed && now - this.#blockedSince > Math.max(...limits) + TIMEOUT_GRACE_MS) {
+      this.#stop('timeout');
+    }
+    // Tasks start in order, so it is the oldest that the others wait for.
+    if (now - (running[0].abandonedAt ?? now) > ABANDONED_GRACE_MS) this.#stop('other');
+  }
+
+  #stop(reason: 'timeout' | 'other'): void {
+    this.#stoppedFor ??= reason;
+    this.#stopWatching();
+    this.prepareToStop();
+    void this.#worker.terminate();
+  }
+}
+
+export function cannotStart(cause: unknown): MillraceError {
+  return new MillraceError(
+    'ERR_WORKER_LOST',
+    `A pool thread could not start: ${messageOf(cause)}. ` +
+      'If millrace is bundled, mark it as external. { threads: 0 } runs without the pool.',
+    { cause },
+  );
+}

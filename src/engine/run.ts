@@ -1,0 +1,69 @@
+import { setMaxListeners } from 'node:events';
+import { performance } from 'node:perf_hooks';
+import { setImmediate } from 'node:timers';
+import { Leases } from './leases.ts';
+import { Reports } from './reports.ts';
+import { Scheduler } from './scheduler.ts';
+import { Spares } from './spares.ts';
+
+export const DEFAULT_MEMORY_BUDGET = 256 * 1024 * 1024;
+
+/** The longest that a pipeline keeps the host's event loop from turning, between two chunks. */
+const SLICE_MS = 10;
+
+export function createController(): AbortController {
+  const controller = new AbortController();
+  // Every call in flight may listen.
+  setMaxListeners(0, controller.signal);
+  return controller;
+}
+
+/** What the streams of one iterator share. */
+export class Run {
+  readonly scheduler: Scheduler;
+  readonly leases = new Leases();
+  readonly reports = new Reports();
+  readonly spares: Spares;
+  hasDiscardedFailure = false;
+  readonly #controller = createController();
+  readonly #made = new WeakMap<object, object>();
+  #sliceEnd = performance.now() + SLICE_MS;
+  #turn: Promise<void> | undefined;
+
+  constructor(threads: number, memoryBudget: number) {
+    this.scheduler = new Scheduler(threads, memoryBudget);
+    this.spares = new Spares(memoryBudget);
+  }
+
+  get signal(): AbortSignal {
+    return this.#controller.signal;
+  }
+
+  /** What `create` gave for `key` the first time in this run. */
+  once<T extends object>(key: object, create: () => T): T {
+    const value = (this.#made.get(key) as T | undefined) ?? create();
+    this.#made.set(key, value);
+    return value;
+  }
+
+  /** A promise to wait for if the event loop is due to turn. */
+  pause(): Promise<void> | undefined {
+    if (this.#turn === undefined && performance.now() > this.#sliceEnd) {
+      this.#turn = new Promise((resolve) => {
+        setImmediate(() => {
+          this.#sliceEnd = performance.now() + SLICE_MS;
+          this.#turn = undefined;
+          resolve();
+        });
+      });
+    }
+    return this.#turn;
+  }
+
+  close(reason?: unknown): void {
+    this.#controller.abort(reason);
+    this.scheduler.close();
+    this.reports.clear();
+    this.spares.clear();
+  }
+}

@@ -1,0 +1,89 @@
+import { poolFor } from './pool/shared-pool.ts';
+import type { Seat } from './pool/seat.ts';
+
+/** Something that reads ahead, and so takes a share of the memory budget. */
+export interface Reader {
+  /** Higher is nearer the consumer. */
+  readonly depth: number;
+  /** Starts whatever work there is now room for. */
+  wake(): void;
+}
+
+/** With two, a thread has its next task at hand while the last one's result is on its way. */
+export const TASKS_PER_THREAD = 2;
+
+/**
+ * Decides which of one iterator's tasks run next, and where. Each iterator keeps only a few short
+ * tasks on a thread, and threads take them in order, so iterators share the pool evenly.
+ */
+export class Scheduler {
+  readonly threads: number;
+  readonly #memoryBudget: number;
+  readonly #loads = new Map<Seat, number>();
+  #readers: readonly Reader[] = [];
+
+  constructor(threads: number, memoryBudget: number) {
+    this.threads = threads;
+    this.#memoryBudget = memoryBudget;
+  }
+
+  /** The bytes that each reader may hold. */
+  get share(): number {
+    return this.#memoryBudget / Math.max(1, this.#readers.length);
+  }
+
+  enrol(reader: Reader): void {
+    this.#readers = [...this.#readers, reader].toSorted((a, b) => b.depth - a.depth);
+  }
+
+  withdraw(reader: Reader): void {
+    this.#readers = this.#readers.filter((other) => other !== reader);
+  }
+
+  wake(): void {
+    for (const reader of this.#readers) reader.wake();
+  }
+
+  seats(): readonly Seat[] {
+    return poolFor(this.threads).seatsFor(this, this.threads);
+  }
+
+  anySeat(): Seat {
+    return leastBusy(this.#movingSeats())!;
+  }
+
+  /** The least busy thread on which this iterator has room for a task. */
+  freeSeat(): Seat | undefined {
+    const hasRoom = (seat: Seat): boolean => (this.#loads.get(seat) ?? 0) < TASKS_PER_THREAD;
+    return leastBusy(this.#movingSeats().filter(hasRoom));
+  }
+
+  /** Counts a task against a thread while it runs. One of unknown length has the weight of a full load. */
+  async occupy<T>(seat: Seat, weight: number, task: Promise<T>): Promise<T> {
+    this.#loads.set(seat, (this.#loads.get(seat) ?? 0) + weight);
+    try {
+      return await task;
+    } finally {
+      const load = this.#loads.get(seat)! - weight;
+      if (load === 0) this.#loads.delete(seat);
+      else this.#loads.set(seat, load);
+    }
+  }
+
+  close(): void {
+    this.#readers = [];
+  }
+
+  /** A thread that is stuck is passed over, unless all of them are. */
+  #movingSeats(): readonly Seat[] {
+    const seats = this.seats();
+    const moving = seats.filter((seat) => !seat.isStalled);
+    return moving.length > 0 ? moving : seats;
+  }
+}
+
+function leastBusy(seats: readonly Seat[]): Seat | undefined {
+  let best: Seat | undefined;
+  for (const seat of seats) if (best === undefined || seat.load < best.load) best = seat;
+  return best;
+}

@@ -1,0 +1,149 @@
+import { performance } from 'node:perf_hooks';
+import { clearTimeout, setTimeout } from 'node:timers';
+import { isThenable, type Awaitable } from '../awaitable.ts';
+import { invalidArgument, MillraceError, show } from '../errors.ts';
+import type { Call } from '../graph/call.ts';
+import { isFailure, REJECTED } from '../graph/chunk.ts';
+import type { Prepared } from '../graph/functions.ts';
+import { nodeOf } from '../graph/node.ts';
+import { Beacon } from '../kernels/beacon.ts';
+import { asBuffer } from '../tensor/dtypes.ts';
+import { failCall, type Culprit } from './blame.ts';
+import { CallContext, type CallSite } from './call-context.ts';
+
+export type StepRules = Pick<Call, 'yields' | 'retries' | 'timeoutMs'>;
+
+export interface StepParts {
+  readonly rules: StepRules;
+  readonly culprit: Culprit;
+  readonly site: CallSite;
+  readonly call: Prepared['call'];
+  /** On a pool thread: where to show that this step, of those that are fused, is running. */
+  readonly watch?: { readonly beacon: Int32Array; readonly number: number } | undefined;
+}
+
+export function timedOut(timeoutMs: number | undefined): MillraceError {
+  return new MillraceError('ERR_TIMEOUT', `The call took longer than its ${timeoutMs} ms.`);
+}
+
+/** One node's function, ready to be applied. It never throws: a failure is its result. */
+export class Step {
+  readonly #parts: StepParts;
+
+  constructor(parts: StepParts) {
+    this.#parts = parts;
+  }
+
+  apply(element: unknown, index: number, attempt = 0): Awaitable<unknown> {
+    for (; ; attempt++) {
+      try {
+        const result = this.#call(element, index);
+        if (isThenable(result)) return this.#applyLater(result, element, index, attempt);
+        return this.#yield(result, element);
+      } catch (error) {
+        if (this.#isLast(attempt)) return failCall(error, this.#parts.culprit, index, element);
+      }
+    }
+  }
+
+  #applyLater(
+    pending: PromiseLike<unknown>,
+    element: unknown,
+    index: number,
+    attempt: number,
+  ): Promise<unknown> {
+    const onError = (error: unknown): unknown =>
+      this.#isLast(attempt)
+        ? failCall(error, this.#parts.culprit, index, element)
+        : this.apply(element, index, attempt + 1);
+    return Promise.resolve(pending).then((result) => {
+      try {
+        return this.#yield(result, element);
+      } catch (error) {
+        return onError(error);
+      }
+    }, onError);
+  }
+
+  #isLast(attempt: number): boolean {
+    return attempt >= this.#parts.rules.retries || this.#parts.site.signal.aborted;
+  }
+
+  #call(element: unknown, index: number): unknown {
+    const { rules, site, call, watch } = this.#parts;
+    if (watch !== undefined) watch.beacon[Beacon.step] = watch.number;
+    if (rules.timeoutMs !== undefined) return this.#callTimed(element, index, rules.timeoutMs);
+    if (watch === undefined) return call(element, new CallContext(site, index));
+    watch.beacon[Beacon.untimed]++;
+    try {
+      return call(element, new CallContext(site, index));
+    } finally {
+      watch.beacon[Beacon.untimed]--;
+      watch.beacon[Beacon.pulse]++;
+    }
+  }
+
+  /** A synchronous call cannot be interrupted from its own thread, so it is judged when it returns. */
+  #callTimed(element: unknown, index: number, timeoutMs: number): unknown {
+    const { site, call, watch } = this.#parts;
+    if (watch !== undefined) watch.beacon[Beacon.pulse]++;
+    const controller = new AbortController();
+    const start = performance.now();
+    const result = call(element, new CallContext(site, index, controller));
+    const left = timeoutMs - (performance.now() - start);
+    if (!isThenable(result)) {
+      if (left < 0) throw timedOut(timeoutMs);
+      return result;
+    }
+    return new Promise((resolve, reject) => {
+      const stop = (reason: unknown): void => {
+        cleanUp();
+        reject(reason);
+        controller.abort(reason);
+      };
+      const onAbort = (): void => stop(site.signal.reason);
+      const timer = setTimeout(() => stop(timedOut(timeoutMs)), Math.max(0, left));
+      const cleanUp = (): void => {
+        clearTimeout(timer);
+        site.signal.removeEventListener('abort', onAbort);
+      };
+      site.signal.addEventListener('abort', onAbort);
+      if (left < 0) stop(timedOut(timeoutMs));
+      Promise.resolve(result).finally(cleanUp).then(resolve, reject);
+    });
+  }
+
+  #yield(result: unknown, element: unknown): unknown {
+    switch (this.#parts.rules.yields) {
+      case 'result':
+        return result;
+      case 'verdict':
+        return result ? element : REJECTED;
+      case 'key':
+        return [result, element];
+      case 'inner':
+        if (Array.isArray(result) || nodeOf(result) !== undefined) return result;
+        throw invalidArgument(
+          `The function must return a Dataset or an array, but returned ${show(result)}.`,
+        );
+    }
+  }
+}
+
+/** Turns an element into the one that takes its place. It never throws. */
+export type Transform = (element: unknown, index: number) => Awaitable<unknown>;
+
+/** Applies steps one after another. Between kernels, bytes become a `Buffer` as if they were sent. */
+export function chain(steps: readonly Step[], areKernels: boolean): Transform {
+  function resume(from: number, element: unknown, index: number): Awaitable<unknown> {
+    for (let i = from; i < steps.length && !isFailure(element); i++) {
+      if (areKernels && element instanceof Uint8Array) element = asBuffer(element);
+      element = steps[i].apply(element, index);
+      if (element instanceof Promise && i + 1 < steps.length) {
+        return element.then((result) => resume(i + 1, result, index));
+      }
+    }
+    return element;
+  }
+  return (element, index) => resume(0, element, index);
+}

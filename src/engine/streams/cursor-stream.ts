@@ -1,0 +1,70 @@
+import type { Awaitable } from '../../awaitable.ts';
+import type { Chunk } from '../../graph/chunk.ts';
+import { advance, type Mark } from '../../graph/mark.ts';
+import type { Cursor } from '../../graph/operator.ts';
+import type { Picks } from '../../graph/picks.ts';
+import type { CursorPlan } from '../planner.ts';
+import { Inputs } from './inputs.ts';
+import { checkMark, type Opener, type Opening } from './opening.ts';
+import { Stream } from './stream.ts';
+import { Surroundings } from './surroundings.ts';
+
+/** Runs an operator's cursor, and opens, marks and closes its inputs for it. */
+export class CursorStream extends Stream {
+  readonly #plan: CursorPlan;
+  readonly #inputs: Inputs;
+  readonly #cursor: Cursor;
+  /** The latest place where the cursor's state said all. */
+  #settled: Mark | undefined;
+
+  constructor(plan: CursorPlan, opening: Opening, opener: Opener) {
+    const { scope, journal, mark } = opening;
+    super({ run: scope.run, journal, position: mark?.position ?? 0, skip: mark?.skip });
+    const { operator, params, op } = plan.node;
+    checkMark(mark, op);
+    this.#plan = plan;
+    this.#inputs = new Inputs(journal, mark);
+    const context = new Surroundings(plan, scope, this.#inputs, opener, () => this.given);
+    this.#cursor = operator.open!(context, params, mark?.state);
+  }
+
+  mark(): Mark {
+    const cursor = this.#cursor;
+    if (this.#settled === undefined || (cursor.isSettled?.() ?? true)) {
+      const mark = {
+        op: this.#plan.node.op,
+        position: this.given,
+        skip: 0,
+        state: cursor.state?.(),
+        inputs: this.#inputs.marks(cursor.inputMark?.()),
+        bookmark: this.journal.bookmark(),
+      };
+      if (cursor.isSettled === undefined) return advance(mark, this.owed);
+      this.#settled = mark;
+    }
+    return advance(this.#settled, this.position - this.#settled.position);
+  }
+
+  protected read(limit: number): Awaitable<Chunk> {
+    this.#noteIfSettled();
+    return this.#cursor.pull(limit);
+  }
+
+  protected pass(count: number, picks: Picks | undefined): Awaitable<number> {
+    this.#noteIfSettled();
+    return this.#cursor.skip?.(count, picks) ?? 0;
+  }
+
+  protected canReadNow(): boolean {
+    return this.#cursor.hasReady?.() ?? false;
+  }
+
+  protected dispose(): void {
+    this.#cursor.close?.();
+    this.#inputs.close();
+  }
+
+  #noteIfSettled(): void {
+    if (this.#settled?.position !== this.given && this.#cursor.isSettled?.()) this.mark();
+  }
+}

@@ -1,0 +1,109 @@
+import { Failure, type Chunk } from '../../graph/chunk.ts';
+import type { Context } from '../../graph/context.ts';
+import type { CursorContext, Input, InputOptions, Origin, Tolerance } from '../../graph/operator.ts';
+import type { Key } from '../../random/seeds.ts';
+import { culpritOf, locate } from '../blame.ts';
+import { CallContext, drawsUnder, type CallSite } from '../call-context.ts';
+import type { CursorPlan } from '../planner.ts';
+import { inputScope, originOf, siteKey, type Effect, type Scope } from '../scope.ts';
+import type { Inputs } from './inputs.ts';
+import type { Opener } from './opening.ts';
+import { discard } from './stream.ts';
+
+/** The engine as one cursor sees it. */
+export class Surroundings implements CursorContext {
+  readonly #plan: CursorPlan;
+  readonly #scope: Scope;
+  readonly #inputs: Inputs;
+  readonly #opener: Opener;
+  readonly #getPosition: () => number;
+  #site: CallSite | undefined;
+
+  constructor(
+    plan: CursorPlan,
+    scope: Scope,
+    inputs: Inputs,
+    opener: Opener,
+    getPosition: () => number,
+  ) {
+    this.#plan = plan;
+    this.#scope = scope;
+    this.#inputs = inputs;
+    this.#opener = opener;
+    this.#getPosition = getPosition;
+  }
+
+  get position(): number {
+    return this.#getPosition();
+  }
+
+  get epoch(): bigint {
+    return this.#scope.epoch;
+  }
+
+  get key(): Key {
+    return this.#scope.keyOf(this.#plan.node);
+  }
+
+  get signal(): AbortSignal {
+    return this.#scope.run.signal;
+  }
+
+  get failuresAreDropped(): boolean {
+    return this.#plan.failuresAreDropped;
+  }
+
+  origin(): Origin {
+    return originOf(this.#scope, this.#plan.node.inputs[0]);
+  }
+
+  openInput(which = 0, options: InputOptions = {}): Input {
+    const { node, inputs } = this.#plan;
+    const scope = inputScope(this.#scope, node.inputs[which], options);
+    const input = this.#inputs.open(options.repetition?.round ?? which, (journal, mark) =>
+      this.#opener.open(inputs[which], { scope, journal, mark }),
+    );
+    input.isJournaled = node.operator.traits?.goesByPosition !== true;
+    return input;
+  }
+
+  openInner(result: unknown, position: number): Input {
+    return this.#inputs.open(innerKey(position), (journal, mark) =>
+      this.#opener.openInner(this.#plan, result, position, { scope: this.#scope, journal, mark }),
+    );
+  }
+
+  callContext(index: number): Context {
+    this.#site ??= {
+      epoch: this.#scope.round,
+      args: undefined,
+      state: undefined,
+      signal: this.signal,
+      drawsFor: drawsUnder(() => siteKey(this.#scope, this.#plan.node)),
+    };
+    return new CallContext(this.#site, index);
+  }
+
+  fail(thrown: unknown, index?: number): Failure {
+    return new Failure(locate(thrown, culpritOf(this.#plan.node), index));
+  }
+
+  discard(elements: Chunk): void {
+    discard(this.#scope.run, elements);
+  }
+
+  report(failure: Failure, onError: Tolerance['onError']): void {
+    this.#scope.run.reports.add(failure, onError);
+  }
+
+  whenConsumed(effect: Effect): void {
+    this.#scope.effects.push(effect);
+  }
+
+  perRun<T extends object>(create: () => T): T {
+    return this.#scope.run.once(this.#plan.node, create);
+  }
+}
+
+/** Key 0 is the outer input's. */
+export const innerKey = (position: number): number => position + 1;

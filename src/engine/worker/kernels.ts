@@ -1,0 +1,70 @@
+import { clearInterval, setInterval } from 'node:timers';
+import type { Prepared } from '../../graph/functions.ts';
+import { Beacon, poolThread } from '../../kernels/beacon.ts';
+import { loadKernel } from '../../kernels/exports.ts';
+import { locate, type Culprit } from '../blame.ts';
+import { drawsUnder } from '../call-context.ts';
+import { unpack } from '../codec/unpack.ts';
+import { setUp } from '../local-calls.ts';
+import type { KernelReference, StepDescription } from '../pool/tasks.ts';
+import { Step } from '../step.ts';
+
+interface Loaded extends Prepared {
+  readonly args: unknown;
+}
+
+interface Known {
+  readonly reference: KernelReference;
+  ready?: Promise<Loaded> | undefined;
+}
+
+const PULSE_MS = 20;
+
+const known = new Map<number, Known>();
+
+export function learnKernel(reference: KernelReference): void {
+  known.set(reference.id, { reference });
+}
+
+export function forgetKernel(id: number): void {
+  known.delete(id);
+}
+
+export function loadSteps(descriptions: readonly StepDescription[], signal: AbortSignal): Promise<Step[]> {
+  const beacon = poolThread!.beacon!;
+  return Promise.all(
+    descriptions.map(async (description, number) => {
+      const { rules, culprit, key, round } = description;
+      const kernel = known.get(description.kernel)!;
+      const { call, state, args } = await (kernel.ready ??= load(kernel.reference, culprit));
+      const site = { epoch: round, args, state, signal, drawsFor: drawsUnder(() => key) };
+      return new Step({ rules, culprit, site, call, watch: { beacon, number } });
+    }),
+  );
+}
+
+/** Loading a module or a model counts against no call's time limit. */
+async function load(reference: KernelReference, culprit: Culprit): Promise<Loaded> {
+  const beacon = poolThread!.beacon!;
+  beacon[Beacon.untimed]++;
+  try {
+    const definition = await loadKernel(reference.address).catch((error: unknown) => {
+      throw locate(error, culprit);
+    });
+    const [args] = unpack(reference.args);
+    return { ...(await setUp({ definition, args }, culprit)), args };
+  } finally {
+    beacon[Beacon.untimed]--;
+  }
+}
+
+/** Shows the pool that this thread's event loop turns while timed calls wait. */
+export async function whilePulsing(steps: readonly StepDescription[], work: () => Promise<void>): Promise<void> {
+  if (steps.every(({ rules }) => rules.timeoutMs === undefined)) return work();
+  const timer = setInterval(() => poolThread!.beacon![Beacon.pulse]++, PULSE_MS);
+  try {
+    await work();
+  } finally {
+    clearInterval(timer);
+  }
+}

@@ -1,0 +1,47 @@
+import type { CloseTask } from '../pool/tasks.ts';
+import { createController } from '../run.ts';
+import type { LiveInner } from './live-inner.ts';
+
+/** What this thread holds for one stream of the calling thread. */
+export class Owner {
+  /** The inner datasets that are open, by outer position. */
+  readonly inners = new Map<number, LiveInner>();
+  readonly #controller = createController();
+
+  get signal(): AbortSignal {
+    return this.#controller.signal;
+  }
+
+  /** Waits for work, but no longer than the owner wants it: a call may never settle. */
+  unlessClosed(work: Promise<void>): Promise<void> {
+    return new Promise((resolve, reject) => {
+      const giveUp = (): void => reject(this.signal.reason);
+      this.signal.addEventListener('abort', giveUp);
+      void work.then(resolve, reject).then(() => this.signal.removeEventListener('abort', giveUp));
+    });
+  }
+
+  closeInner(index: number): void {
+    this.inners.get(index)?.close();
+    this.inners.delete(index);
+  }
+
+  close(): void {
+    this.#controller.abort();
+    for (const index of this.inners.keys()) this.closeInner(index);
+  }
+}
+
+const owners = new Map<number, Owner>();
+
+export function ownerOf(id: number): Owner {
+  const owner = owners.get(id) ?? new Owner();
+  owners.set(id, owner);
+  return owner;
+}
+
+export function closeOwner({ owner, index }: CloseTask): void {
+  if (index !== undefined) return owners.get(owner)?.closeInner(index);
+  owners.get(owner)?.close();
+  owners.delete(owner);
+}

@@ -1,0 +1,123 @@
+import { performance } from 'node:perf_hooks';
+import { threadId } from 'node:worker_threads';
+import { MillraceError } from '../../errors.ts';
+import { failedInReplay, isFailure, REJECTED } from '../../graph/chunk.ts';
+import { nodeOf } from '../../graph/node.ts';
+import type { Node } from '../../graph/operator.ts';
+import { failCall, locate, type Culprit } from '../blame.ts';
+import type { Packer } from '../codec/packer.ts';
+import { unpack } from '../codec/unpack.ts';
+import { collating, sendable } from '../local-calls.ts';
+import {
+  TASK_MS,
+  type CallTask,
+  type GatherTask,
+  type Head,
+  type Portion,
+  type PortionTask,
+} from '../pool/tasks.ts';
+import { chain } from '../step.ts';
+import { loadSteps, whilePulsing } from './kernels.ts';
+import { LiveInner } from './live-inner.ts';
+import { ownerOf, type Owner } from './owners.ts';
+
+/** Elements that turn out far slower than their task was sized for go back to be shared out again. */
+const OVERRUN_MS = TASK_MS * 4;
+const LONGEST_STRIDE = 32;
+
+function addResult(packer: Packer, result: unknown, culprit: Culprit, index: number): void {
+  try {
+    packer.add(result, 'the result');
+  } catch (error) {
+    packer.add(failCall(error, culprit, index, undefined), 'the failure');
+  }
+}
+
+export function runGather({ input, indices, collation, culprit }: GatherTask, packer: Packer): void {
+  const stack = collating(collation, culprit, packer.allocate);
+  unpack(input).forEach((list, i) => addResult(packer, stack(list, indices[i]), culprit, indices[i]));
+}
+
+/** `clock.start` is set once the kernels are loaded, since loading says nothing of their cost. */
+export function runCalls(task: CallTask, packer: Packer, clock: { start: number }): Promise<void> {
+  const owner = ownerOf(task.owner);
+  const { steps, indices, byteLimit } = task;
+  const { culprit, rules } = steps[steps.length - 1];
+  return whilePulsing(steps, () => owner.unlessClosed(callEach()));
+
+  async function callEach(): Promise<void> {
+    const transform = chain(await loadSteps(steps, owner.signal), true);
+    const elements = unpack(task.input);
+    let nextCheck = 1;
+    clock.start = performance.now();
+    for (let i = 0; i < elements.length && !owner.signal.aborted; i++) {
+      const element = elements[i];
+      let result = element === REJECTED ? element : transform(element, indices[i]);
+      if (result instanceof Promise) {
+        result = await result;
+        // The slab may be another task's by now.
+        if (owner.signal.aborted) return;
+      }
+      const root = rules.yields === 'inner' ? nodeOf(result) : undefined;
+      if (root === undefined) addResult(packer, result, culprit, indices[i]);
+      else addPortion(packer, await openHead(task, owner, root, element, indices[i]), culprit, indices[i]);
+      if (packer.bytes >= byteLimit) return;
+      if (packer.count < nextCheck) continue;
+      if (performance.now() - clock.start > OVERRUN_MS) return;
+      nextCheck += Math.min(nextCheck, LONGEST_STRIDE);
+    }
+  }
+}
+
+async function openHead(task: CallTask, owner: Owner, root: Node, outer: unknown, index: number): Promise<Head> {
+  const { steps, failuresAreDropped, notes, byteLimit } = task;
+  owner.closeInner(index);
+  const opening = { step: steps[0], index, failuresAreDropped, notes: notes?.get(index) };
+  const inner = new LiveInner(root, opening);
+  owner.inners.set(index, inner);
+  const portion = await inner.read(task.firstPortion, byteLimit);
+  if (portion.isLast) owner.closeInner(index);
+  return { outer, owner: task.owner, threadId, portion };
+}
+
+export function runPortion(task: PortionTask, packer: Packer): Promise<void> {
+  const owner = ownerOf(task.owner);
+  const { step, index, from } = task;
+  return whilePulsing([step], () => owner.unlessClosed(readOn()));
+
+  async function readOn(): Promise<void> {
+    const open = owner.inners.get(index);
+    const inner = open?.position === from.mark.position + from.mark.skip ? open : await reopen();
+    const portion = await inner.read(task.limit, task.byteLimit);
+    if (portion.isLast) owner.closeInner(index);
+    addPortion(packer, { portion }, step.culprit, index);
+  }
+
+  async function reopen(): Promise<LiveInner> {
+    const [call] = await loadSteps([step], owner.signal);
+    const result = await call.apply(unpack(task.input)[0], index);
+    owner.signal.throwIfAborted();
+    if (isFailure(result)) throw failedInReplay(result);
+    const root = nodeOf(result);
+    if (root === undefined) {
+      const message = 'The function returned a Dataset for this element before, and now an array.';
+      throw locate(new MillraceError('ERR_CHECKPOINT_MISMATCH', message), step.culprit, index);
+    }
+    owner.closeInner(index);
+    const inner = new LiveInner(root, { ...task, ...from });
+    owner.inners.set(index, inner);
+    return inner;
+  }
+}
+
+/** An element that cannot be sent fails alone, and not with its whole portion. */
+function addPortion(packer: Packer, holder: { portion: Portion }, culprit: Culprit, index: number): void {
+  try {
+    packer.add(holder, "the inner dataset's state");
+  } catch {
+    const elements = holder.portion.elements.map((element) =>
+      sendable(element, 'an inner element', culprit, index),
+    );
+    packer.add({ ...holder, portion: { ...holder.portion, elements } }, "the inner dataset's state");
+  }
+}

@@ -1,0 +1,144 @@
+import { sep } from 'node:path';
+import { whenReady, type Awaitable } from '../awaitable.ts';
+import { digest } from '../digest.ts';
+import { MillraceError } from '../errors.ts';
+import { createNode } from '../graph/node.ts';
+import { defineOperator, type Cursor, type CursorContext, type Node } from '../graph/operator.ts';
+import { flag } from '../graph/params.ts';
+import type { ShuffleOptions } from '../operators/shuffle.ts';
+import { indexedCursor } from '../operators/support/indexed.ts';
+import { ShuffleQueue } from '../operators/support/shuffle-queue.ts';
+import { shuffleWords, type ShuffleSeed } from '../operators/support/words.ts';
+import { toSeedPair } from '../random/seeds.ts';
+import { scalarSpec } from '../tensor/spec.ts';
+import { listFiles, listInputFiles } from './list-files.ts';
+import { toPath } from './pattern.ts';
+
+/** A path, a glob or a `file:` URL, or a list of these. */
+export type Patterns = string | URL | readonly (string | URL)[];
+
+export interface ListFilesOptions extends ShuffleOptions {
+  /** The folder that relative patterns start from. */
+  readonly cwd?: string | URL;
+  /** Gives the files in a random order, not a sorted one. */
+  readonly shuffle?: boolean;
+  /** No match is an empty dataset, not an error. */
+  readonly allowEmpty?: boolean;
+}
+
+interface Params {
+  readonly patterns: readonly string[];
+  readonly list: (signal: AbortSignal) => Promise<string[]>;
+  readonly shuffle: ShuffleSeed | undefined;
+}
+
+/** Enough to tell that the list has changed. It is null until the files have been listed. */
+type Summary = readonly [count: number, digest: string] | null;
+
+/** The one listing of an iterator. */
+class Listing {
+  files: Awaitable<readonly string[]> | undefined;
+  #summary: Summary = null;
+
+  /** Leaves out the folder that all the files share, so that the data may be moved. */
+  summarize(): Summary {
+    const { files } = this;
+    if (this.#summary !== null || !Array.isArray(files)) return this.#summary;
+    const start = sharedFolder(files).length;
+    const names = files.map((file: string) => file.slice(start));
+    return (this.#summary = [files.length, digest(names)]);
+  }
+}
+
+function sharedFolder(files: readonly string[]): string {
+  let shared = files[0] ?? '';
+  for (const file of files) while (!file.startsWith(shared)) shared = shared.slice(0, -1);
+  return shared.slice(0, shared.lastIndexOf(sep) + 1);
+}
+
+function shuffled(files: readonly string[], context: CursorContext, seed: ShuffleSeed): string[] {
+  const words = shuffleWords(context, seed);
+  const queue = new ShuffleQueue<string>();
+  for (const file of files) queue.push(file);
+  return files.map((_, draw) => queue.draw(words.wordAt(draw)));
+}
+
+function checkUnchanged(saved: Summary, listing: Listing): void {
+  const now = saved && listing.summarize();
+  if (saved === null || now === null || saved[1] === now[1]) return;
+  const change = saved[0] === now[0] ? 'their names differ' : `now there are ${now[0]}`;
+  throw new MillraceError(
+    'ERR_CHECKPOINT_MISMATCH',
+    `The file list has changed: the checkpoint was saved with ${saved[0]} files, and ${change}.`,
+  );
+}
+
+function listCursor(context: CursorContext, params: Params, saved: Summary = null): Cursor<Summary> {
+  const listing = context.perRun(() => new Listing());
+  let cursor: Cursor<never> | undefined;
+
+  async function start(): Promise<Cursor<never>> {
+    try {
+      listing.files = await (listing.files ??= params.list(context.signal));
+      checkUnchanged(saved, listing);
+    } catch (error) {
+      throw context.fail(error).error;
+    }
+    const files = params.shuffle ? shuffled(listing.files, context, params.shuffle) : listing.files;
+    return (cursor = indexedCursor(context, files.length, (position) => files[position]));
+  }
+
+  return {
+    pull: (limit) => whenReady(cursor ?? start(), (started) => started.pull(limit)),
+    skip: (count, picks) => whenReady(cursor ?? start(), (started) => started.skip!(count, picks)),
+    hasReady: () => cursor !== undefined,
+    state: () => () => saved ?? listing.summarize(),
+  };
+}
+
+const operator = defineOperator<Params, Summary>({
+  op: 'listFiles',
+  traits: { draws: true },
+  spec: () => scalarSpec('string'),
+  identity: ({ patterns, shuffle }) => ({ patterns, shuffle }),
+  open: listCursor,
+});
+
+const checkLocation = (location: string | URL): string =>
+  toPath(location instanceof URL ? location.href : location);
+
+const checkPatterns = (given: Patterns): string[] => [given].flat().map(checkLocation);
+
+export const checkCwd = (cwd: string | URL = '.'): string => checkLocation(cwd);
+
+/** The files that match any of the patterns. */
+export function fileList(given: Patterns, options: ListFilesOptions): Node {
+  return createNode(operator, {
+    options,
+    known: ['cwd', 'shuffle', 'seed', 'reshuffle', 'allowEmpty'],
+    params() {
+      const patterns = checkPatterns(given);
+      const cwd = checkCwd(options.cwd);
+      const allowEmpty = flag('allowEmpty', options.allowEmpty, false);
+      const seed = toSeedPair(options.seed);
+      const reshuffle = flag('reshuffle', options.reshuffle, true);
+      return {
+        patterns,
+        list: (signal) => listFiles(patterns, { cwd, allowEmpty, signal }),
+        shuffle: flag('shuffle', options.shuffle, false) ? { seed, reshuffle } : undefined,
+      };
+    },
+  });
+}
+
+/** A reader's files, in the order that they are given. */
+export function inputFileList(given: Patterns, folder: string | URL | undefined): Node {
+  return createNode(operator, {
+    options: {},
+    params() {
+      const patterns = checkPatterns(given);
+      const cwd = checkCwd(folder);
+      return { patterns, list: (signal) => listInputFiles(patterns, { cwd, signal }), shuffle: undefined };
+    },
+  });
+}

@@ -1,0 +1,20 @@
+import { Dataset } from './dataset.ts';
+import type { Patterns } from './io/file-list.ts';
+import { linesNode } from './io/lines/node.ts';
+import type { ReaderOptions } from './io/reader-node.ts';
+
+/** A path, a glob, a `file:` URL, a list of these, or a dataset of paths. */
+export type Files = Patterns | Dataset<string>;
+
+export interface ReadLinesOptions<Encoding extends string = string> extends ReaderOptions {
+  /** An encoding that `TextDecoder` knows, or 'bytes' for Buffers. Defaults to 'utf-8'. */
+  readonly encoding?: Encoding;
+}
+
+/** The lines of text files, blank ones too, without their ends. */
+export function readLines<const Encoding extends string = 'utf-8'>(
+  files: Files,
+  options: ReadLinesOptions<Encoding> = {},
+): Dataset<Encoding extends 'bytes' ? Buffer : string> {
+  return Dataset.wrap(linesNode(files, options));
+}
