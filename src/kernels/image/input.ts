@@ -1,0 +1,66 @@
+import { readFileSync } from 'node:fs';
+import { invalidArgument, messageOf, MillraceError, show, type ErrorCode } from '../../errors.ts';
+import { asBuffer } from '../../tensor/dtypes.ts';
+
+/** The path of an image file, or its contents. */
+export type ImageInput = string | Uint8Array;
+
+const CODE_BY_SYSTEM_CODE: Readonly<Record<string, ErrorCode>> = {
+  ENOENT: 'ERR_NOT_FOUND',
+  ENOTDIR: 'ERR_NOT_FOUND',
+  EISDIR: 'ERR_INVALID_ARGUMENT',
+  ENAMETOOLONG: 'ERR_INVALID_ARGUMENT',
+  ERR_INVALID_ARG_VALUE: 'ERR_INVALID_ARGUMENT',
+  ERR_FS_FILE_TOO_LARGE: 'ERR_LIMIT',
+  EMFILE: 'ERR_LIMIT',
+  ENFILE: 'ERR_LIMIT',
+};
+
+export function readInput(input: ImageInput): Buffer {
+  if (typeof input !== 'string' && !(input instanceof Uint8Array)) {
+    throw invalidArgument(
+      `An image is given as a path or as bytes, but got ${show(input)}. ` +
+        'To decode one field of a record, call the decoder inside a kernel of your own.',
+    );
+  }
+  const bytes = typeof input === 'string' ? readFile(input) : asBuffer(input);
+  if (bytes.length === 0) throw cannotDecode(input, 'ERR_DATA_LOSS', 'it is empty.');
+  return bytes;
+}
+
+function readFile(path: string): Buffer {
+  try {
+    return readFileSync(path);
+  } catch (error) {
+    const code = CODE_BY_SYSTEM_CODE[(error as NodeJS.ErrnoException).code ?? ''];
+    const reason = `it cannot be read (${messageOf(error)}).`;
+    throw cannotDecode(path, code ?? 'ERR_DATA_LOSS', reason, error);
+  }
+}
+
+export function checkPixelCount(
+  input: ImageInput,
+  { width, height }: { readonly width: number; readonly height: number },
+  maxPixels: number,
+): void {
+  if (width * height <= maxPixels) return;
+  throw cannotDecode(
+    input,
+    'ERR_LIMIT',
+    `it has ${width} x ${height} pixels, and the limit is ${maxPixels}. Raise maxPixels to allow it.`,
+  );
+}
+
+export function cannotDecode(
+  input: ImageInput,
+  code: ErrorCode,
+  reason: string,
+  cause?: unknown,
+): MillraceError {
+  const isPath = typeof input === 'string';
+  const subject = isPath ? `the image ${input}` : `an image of ${input.length} bytes`;
+  return new MillraceError(code, `Cannot decode ${subject}: ${reason}`, {
+    source: isPath ? { path: input } : undefined,
+    cause,
+  });
+}
