@@ -4,7 +4,7 @@ import type { Context } from '../../graph/context.ts';
 import type { Tensor } from '../../tensor/tensor.ts';
 import { kernel } from '../kernel.ts';
 import { boundsOf, drawPlacement, planView, type View } from './geometry.ts';
-import { cannotDecode, checkPixelCount, readInput, type ImageInput } from './input.ts';
+import { cannotDecode, checkPixelCount, readInput, retain, type ImageInput } from './input.ts';
 import { isJpeg, readJpegHeader, type JpegHeader } from './jpeg-header.ts';
 import type { ImageDType, Settings } from './options.ts';
 import { CHANNELS, Resampler } from './resampler.ts';
@@ -30,13 +30,14 @@ function decodeElement(
     }
   }
   // sharp also judges what the binding refused: it can tell a harmless flaw from lost pixels.
+  const retained = retain(bytes);
   return loadSharp().then(
     async (sharp) => {
-      const decoded = await decodeWithSharp(sharp, input, bytes, settings, placement);
+      const decoded = await decodeWithSharp(sharp, input, retained, settings, placement);
       return resampler.resample(copyWindow(decoded, resampler), settings);
     },
     (error: unknown) => {
-      throw withoutSharp(input, bytes, header, error);
+      throw withoutSharp(input, retained, header, error);
     },
   );
 }

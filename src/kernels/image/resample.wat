@@ -69,21 +69,15 @@
       (local.set $line (i32.add (local.get $line) (i32.const 32)))
       (br_if $samples (i32.lt_u (local.get $line) (local.get $lineEnd)))))
 
-  ;; Stores a pixel for each entry, $pixelStep bytes apart, with its channels $channelStep apart.
-  ;; A pixel is one vector of red, green, blue and a lane that means nothing.
+  ;; Stores red, green and blue as float32 for each entry, side by side from $target on. A pixel is
+  ;; one vector, whose fourth lane means nothing and is overwritten by the next pixel.
   (func (export "blendColumns")
-    (param $entry i32) (param $entryBytes i32) (param $tableEnd i32)
-    (param $target i32) (param $pixelStep i32) (param $channelStep i32) (param $isFloat i32)
-    (local $tap i32) (local $weight i32) (local $isPacked i32)
+    (param $entry i32) (param $entryBytes i32) (param $tableEnd i32) (param $target i32)
+    (local $tap i32) (local $weight i32)
     (local $pixel v128) (local $mean v128) (local $factor v128)
 
     (local.set $mean (v128.load (i32.const 0)))
     (local.set $factor (v128.load (i32.const 16)))
-    (local.set $isPacked
-      (i32.and (local.get $isFloat)
-        (i32.and
-          (i32.eq (local.get $pixelStep) (i32.const 12))
-          (i32.eq (local.get $channelStep) (i32.const 4)))))
     (loop $pixels
       ;; The line's pixels are 6 bytes apart. Interleaving two gives r r g g b b.
       (local.set $tap (i32.load (local.get $entry)))
@@ -118,39 +112,48 @@
             (br_if $taps (i32.lt_u (local.get $weight) (local.get $entry))))))
 
       ;; The sums now have 21 fractional bits, which the mean and the factor allow for.
-      (block $stored
-        (if (local.get $isFloat)
-          (then
-            (local.set $pixel
-              (f32x4.mul
-                (f32x4.sub (f32x4.convert_i32x4_s (local.get $pixel)) (local.get $mean))
-                (local.get $factor)))
-            (if (local.get $isPacked)
-              (then
-                ;; The next pixel overwrites the fourth lane.
-                (v128.store (local.get $target) (local.get $pixel))
-                (br $stored)))
-            (v128.store32_lane 0 (local.get $target) (local.get $pixel))
-            (v128.store32_lane 1
-              (i32.add (local.get $target) (local.get $channelStep))
-              (local.get $pixel))
-            (v128.store32_lane 2
-              (i32.add (local.get $target) (i32.shl (local.get $channelStep) (i32.const 1)))
-              (local.get $pixel))
-            (br $stored)))
+      (v128.store (local.get $target)
+        (f32x4.mul
+          (f32x4.sub (f32x4.convert_i32x4_s (local.get $pixel)) (local.get $mean))
+          (local.get $factor)))
+      (local.set $target (i32.add (local.get $target) (i32.const 12)))
+      (br_if $pixels (i32.lt_u (local.get $entry) (local.get $tableEnd)))))
 
-        ;; Rounds to the nearest byte.
-        (local.set $pixel
-          (i32x4.shr_u
-            (i32x4.add (local.get $pixel) (i32x4.splat (i32.const 0x100000)))
-            (i32.const 21)))
-        (v128.store8_lane 0 (local.get $target) (local.get $pixel))
-        (v128.store8_lane 4
-          (i32.add (local.get $target) (local.get $channelStep))
-          (local.get $pixel))
-        (v128.store8_lane 8
-          (i32.add (local.get $target) (i32.shl (local.get $channelStep) (i32.const 1)))
-          (local.get $pixel)))
+  ;; Moves a row from blendColumns to where another layout or orientation wants it: the pixels
+  ;; $pixelStep bytes apart, and their channels $channelStep apart.
+  (func (export "scatterFloats")
+    (param $row i32) (param $rowEnd i32)
+    (param $target i32) (param $pixelStep i32) (param $channelStep i32)
 
+    (loop $pixels
+      (f32.store (local.get $target) (f32.load (local.get $row)))
+      (f32.store
+        (i32.add (local.get $target) (local.get $channelStep))
+        (f32.load offset=4 (local.get $row)))
+      (f32.store
+        (i32.add (local.get $target) (i32.shl (local.get $channelStep) (i32.const 1)))
+        (f32.load offset=8 (local.get $row)))
       (local.set $target (i32.add (local.get $target) (local.get $pixelStep)))
-      (br_if $pixels (i32.lt_u (local.get $entry) (local.get $tableEnd))))))
+      (local.set $row (i32.add (local.get $row) (i32.const 12)))
+      (br_if $pixels (i32.lt_u (local.get $row) (local.get $rowEnd)))))
+
+  ;; The same for values of 0 to 255, which it stores as bytes.
+  (func (export "scatterBytes")
+    (param $row i32) (param $rowEnd i32)
+    (param $target i32) (param $pixelStep i32) (param $channelStep i32)
+    (local $pixel v128) (local $rounder v128)
+
+    ;; From 2^23 on, floats are whole numbers. So adding it rounds a value into the lowest byte.
+    (local.set $rounder (f32x4.splat (f32.const 0x1p23)))
+    (loop $pixels
+      (local.set $pixel (f32x4.add (v128.load (local.get $row)) (local.get $rounder)))
+      (v128.store8_lane 0 (local.get $target) (local.get $pixel))
+      (v128.store8_lane 4
+        (i32.add (local.get $target) (local.get $channelStep))
+        (local.get $pixel))
+      (v128.store8_lane 8
+        (i32.add (local.get $target) (i32.shl (local.get $channelStep) (i32.const 1)))
+        (local.get $pixel))
+      (local.set $target (i32.add (local.get $target) (local.get $pixelStep)))
+      (local.set $row (i32.add (local.get $row) (i32.const 12)))
+      (br_if $pixels (i32.lt_u (local.get $row) (local.get $rowEnd))))))

@@ -51,7 +51,9 @@ export class Resampler {
     const columnTableEnd = columnTable + columns.count * columnEntryBytes;
     const line = after(columnTableEnd);
     const lineEnd = line + (right - left) * LINE_PIXEL_BYTES;
-    const result = after(lineEnd);
+    const staging = after(lineEnd);
+    const stagingEnd = staging + columns.count * CHANNELS * Float32Array.BYTES_PER_ELEMENT;
+    const result = after(stagingEnd);
     this.#reserve(after(result + length * ARRAY_CLASSES[dtype].BYTES_PER_ELEMENT));
 
     const memory = this.#memory;
@@ -60,21 +62,15 @@ export class Resampler {
     writeFilter(memory, columnTable, columns, line, LINE_PIXEL_BYTES);
     writeNormalisation(memory, settings);
 
-    const { blendRows, blendColumns } = this.#wasm;
+    const { blendRows, blendColumns, scatterFloats, scatterBytes } = this.#wasm;
+    const scatter = dtype === 'float32' ? scatterFloats : scatterBytes;
+    const isDirect = dtype === 'float32' && layout === 'hwc' && !view.transposed;
     const [rowStep, pixelStep, channelStep] = stepsOf(view, settings);
-    const isFloat = Number(dtype === 'float32');
     for (let row = 0; row < rows.count; row++) {
       const target = result + row * rowStep;
       blendRows(rowTable + row * rowEntryBytes, rowEntryBytes, rowBytes, line, lineEnd);
-      blendColumns(
-        columnTable,
-        columnEntryBytes,
-        columnTableEnd,
-        target,
-        pixelStep,
-        channelStep,
-        isFloat,
-      );
+      blendColumns(columnTable, columnEntryBytes, columnTableEnd, isDirect ? target : staging);
+      if (!isDirect) scatter(staging, stagingEnd, target, pixelStep, channelStep);
     }
 
     const data = allocateOwned(dtype, length) as Float32Array | Uint8Array;

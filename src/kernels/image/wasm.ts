@@ -15,11 +15,18 @@ export interface ResampleExports {
     entryBytes: number,
     tableEnd: number,
     target: number,
-    pixelStep: number,
-    channelStep: number,
-    isFloat: number,
   ) => void;
+  readonly scatterFloats: Scatter;
+  readonly scatterBytes: Scatter;
 }
+
+type Scatter = (
+  row: number,
+  rowEnd: number,
+  target: number,
+  pixelStep: number,
+  channelStep: number,
+) => void;
 
 // TypeScript declares this global only in its libraries for browsers.
 declare const WebAssembly: {
