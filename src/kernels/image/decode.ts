@@ -3,13 +3,14 @@ import type { MillraceError } from '../../errors.ts';
 import type { Context } from '../../graph/context.ts';
 import type { Tensor } from '../../tensor/tensor.ts';
 import { kernel } from '../kernel.ts';
-import { boundsOf, drawPlacement, planView, type View } from './geometry.ts';
+import { drawPlacement, planView, type Span, type View } from './geometry.ts';
 import { cannotDecode, checkPixelCount, readInput, retain, type ImageInput } from './input.ts';
 import { isJpeg, readJpegHeader, type JpegHeader } from './jpeg-header.ts';
 import type { ImageDType, Settings } from './options.ts';
+import { isLarge } from './reduction.ts';
 import { CHANNELS, Resampler } from './resampler.ts';
-import { decodeWithSharp, LARGE_PIXELS, loadSharp, type Decoded } from './sharp.ts';
-import { decodeWithTurbo, hasTurbo, TURBO_PACKAGE } from './turbo.ts';
+import { decodeWithSharp, loadSharp, type Decoded } from './sharp.ts';
+import { decodeWithTurbo, loadTurbo, TURBO_PACKAGE } from './turbo.ts';
 
 /** The kernel behind `decodeImage`. Pool threads find it among this module's exports. */
 export const decode = kernel(import.meta.url, decodeElement, { setup: () => new Resampler() });
@@ -24,59 +25,49 @@ function decodeElement(
   const header = readJpegHeader(bytes);
   if (header !== undefined) checkPixelCount(input, header, settings.maxPixels);
 
-  if (header !== undefined && suitsTurbo(header) && hasTurbo()) {
-    if (decodeWithTurbo(bytes, resampler.source(header.width, header.height))) {
+  if (suitsTurbo(header)) {
+    const { module: turbo } = loadTurbo();
+    if (turbo && decodeWithTurbo(turbo, bytes, resampler.source(header.width, header.height))) {
       return resampler.resample(planView(header, settings, placement), settings);
     }
   }
   // sharp also judges what the binding refused: it can tell a harmless flaw from lost pixels.
-  const retained = retain(bytes);
-  return loadSharp().then(
-    async (sharp) => {
-      const decoded = await decodeWithSharp(sharp, input, retained, settings, placement);
-      return resampler.resample(copyWindow(decoded, resampler), settings);
-    },
-    (error: unknown) => {
-      throw withoutSharp(input, retained, header, error);
-    },
+  const { module: sharp, error } = loadSharp();
+  if (sharp === undefined) throw withoutSharp(input, bytes, error);
+  return decodeWithSharp(sharp, input, retain(bytes), settings, placement).then((decoded) =>
+    resampler.resample(copyWindow(decoded, resampler), settings),
   );
 }
 
-function suitsTurbo({ isOrdinary, width, height }: JpegHeader): boolean {
-  return isOrdinary && width * height <= LARGE_PIXELS;
+function suitsTurbo(header: JpegHeader | undefined): header is JpegHeader {
+  return header !== undefined && header.isOrdinary && !isLarge(header);
 }
 
 /** Gives the resampler only the pixels in view, and returns the view of that copy. */
 function copyWindow({ pixels, width, view }: Decoded, resampler: Resampler): View {
-  const [top, bottom] = boundsOf(view.rows);
-  const [left, right] = boundsOf(view.columns);
-  const target = resampler.source(right - left, bottom - top);
-  const rowBytes = (right - left) * CHANNELS;
-  for (let row = top; row < bottom; row++) {
-    const start = (row * width + left) * CHANNELS;
-    pixels.copy(target, (row - top) * rowBytes, start, start + rowBytes);
+  const { rows, columns } = view;
+  const target = resampler.source(columns.end - columns.first, rows.end - rows.first);
+  const rowBytes = (columns.end - columns.first) * CHANNELS;
+  for (let row = rows.first; row < rows.end; row++) {
+    const start = (row * width + columns.first) * CHANNELS;
+    pixels.copy(target, (row - rows.first) * rowBytes, start, start + rowBytes);
   }
-  return {
-    ...view,
-    rows: { ...view.rows, start: view.rows.start - top },
-    columns: { ...view.columns, start: view.columns.start - left },
-  };
+  return { ...view, rows: moveToOrigin(rows), columns: moveToOrigin(columns) };
 }
 
-function withoutSharp(
-  input: ImageInput,
-  bytes: Buffer,
-  header: JpegHeader | undefined,
-  cause: unknown,
-): MillraceError {
-  const isDamaged = header === undefined ? isJpeg(bytes) : suitsTurbo(header) && hasTurbo();
-  if (isDamaged) {
+function moveToOrigin(span: Span): Span {
+  return { ...span, start: span.start - span.first, first: 0, end: span.end - span.first };
+}
+
+function withoutSharp(input: ImageInput, bytes: Buffer, cause: unknown): MillraceError {
+  const header = readJpegHeader(bytes);
+  const hasBadHeader = header === undefined && isJpeg(bytes);
+  if (hasBadHeader || (suitsTurbo(header) && loadTurbo().module !== undefined)) {
     const reason =
-      'it is cut short or damaged. sharp reads JPEGs with minor flaws: npm install sharp';
+      'it is cut short or damaged. To read JPEGs with minor flaws, run: npm install sharp';
     return cannotDecode(input, 'ERR_DATA_LOSS', reason);
   }
-  const packages =
-    header !== undefined && suitsTurbo(header) ? `${TURBO_PACKAGE}@2 sharp` : 'sharp';
+  const packages = suitsTurbo(header) ? `sharp ${TURBO_PACKAGE}@2` : 'sharp';
   const reason = `the optional package that reads it did not load. Run: npm install ${packages}`;
   return cannotDecode(input, 'ERR_UNSUPPORTED', reason, cause);
 }

@@ -1,4 +1,4 @@
-import { boundsOf, type Span } from './geometry.ts';
+import type { Span } from './geometry.ts';
 
 /** The weights of one result pixel add up to exactly this, so a flat colour stays as it is. */
 export const WEIGHT_SUM = 1 << 14;
@@ -10,7 +10,7 @@ export const MIN_TAPS = 4;
  * reduction so that every source pixel counts and fine patterns do not alias.
  */
 export function tapsOf(span: Span): number {
-  const [first, end] = boundsOf(span);
+  const { first, end } = span;
   const reach = Math.min(Math.ceil(2 * radiusOf(span)), end - first);
   return Math.max(MIN_TAPS, reach + (reach % 2));
 }
@@ -32,7 +32,7 @@ export function writeFilter(
   origin: number,
   step: number,
 ): void {
-  const [first, end] = boundsOf(span);
+  const { first, end } = span;
   const taps = tapsOf(span);
   const entryBytes = entryBytesOf(span);
   const radius = radiusOf(span);

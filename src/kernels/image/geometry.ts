@@ -19,6 +19,9 @@ export interface Span {
   readonly start: number;
   readonly length: number;
   readonly count: number;
+  /** The whole pixels that may be read: from `first`, up to but not including `end`. */
+  readonly first: number;
+  readonly end: number;
   /** The result runs from the end of the stretch to its start. */
   readonly reversed: boolean;
 }
@@ -56,13 +59,10 @@ export function planView(image: StoredImage, settings: Settings, placement: Plac
     const length = Math.max(1, Math.min(extent, Math.round(count * scale)));
     const room = extent - length;
     const { position } = placement;
-    const start = Math.floor(position === 'center' ? room / 2 : position * (room + 1));
-    return {
-      start: isBackward ? room - start : start,
-      length,
-      count,
-      reversed: isBackward !== flipped,
-    };
+    const offset = Math.floor(position === 'center' ? room / 2 : position * (room + 1));
+    const start = isBackward ? room - offset : offset;
+    const reversed = isBackward !== flipped;
+    return { start, length, count, first: start, end: start + length, reversed };
   };
   const across = span(
     width,
@@ -72,10 +72,4 @@ export function planView(image: StoredImage, settings: Settings, placement: Plac
   );
   const down = span(height, resultHeight, BOTTOM_TO_TOP.includes(image.orientation), false);
   return { rows: transposed ? across : down, columns: transposed ? down : across, transposed };
-}
-
-/** The whole pixels that a span touches, as `[first, end)`. */
-export function boundsOf({ start, length }: Span): [first: number, end: number] {
-  // A scaled span can end a rounding error past the edge of its image.
-  return [Math.floor(start), Math.ceil(start + length - 1e-6)];
 }

@@ -1,7 +1,7 @@
 import { allocateOwned, ARRAY_CLASSES } from '../../tensor/dtypes.ts';
 import { Tensor } from '../../tensor/tensor.ts';
 import { entryBytesOf, MIN_TAPS, WEIGHT_SUM, writeFilter } from './filter.ts';
-import { boundsOf, type View } from './geometry.ts';
+import type { View } from './geometry.ts';
 import type { ImageDType, Settings } from './options.ts';
 import { instantiate } from './wasm.ts';
 
@@ -40,8 +40,6 @@ export class Resampler {
   resample(view: View, settings: Settings): Tensor<ImageDType> {
     const { rows, columns } = view;
     const { dtype, size, layout } = settings;
-    const [top] = boundsOf(rows);
-    const [left, right] = boundsOf(columns);
     const rowEntryBytes = entryBytesOf(rows);
     const columnEntryBytes = entryBytesOf(columns);
     const length = rows.count * columns.count * CHANNELS;
@@ -50,7 +48,7 @@ export class Resampler {
     const columnTable = after(rowTable + rows.count * rowEntryBytes);
     const columnTableEnd = columnTable + columns.count * columnEntryBytes;
     const line = after(columnTableEnd);
-    const lineEnd = line + (right - left) * LINE_PIXEL_BYTES;
+    const lineEnd = line + (columns.end - columns.first) * LINE_PIXEL_BYTES;
     const staging = after(lineEnd);
     const stagingEnd = staging + columns.count * CHANNELS * Float32Array.BYTES_PER_ELEMENT;
     const result = after(stagingEnd);
@@ -58,7 +56,8 @@ export class Resampler {
 
     const memory = this.#memory;
     const rowBytes = this.#rowBytes;
-    writeFilter(memory, rowTable, rows, SOURCE + top * rowBytes + left * CHANNELS, rowBytes);
+    const corner = SOURCE + rows.first * rowBytes + columns.first * CHANNELS;
+    writeFilter(memory, rowTable, rows, corner, rowBytes);
     writeFilter(memory, columnTable, columns, line, LINE_PIXEL_BYTES);
     writeNormalisation(memory, settings);
 

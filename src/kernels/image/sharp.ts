@@ -1,9 +1,12 @@
 import type sharpFunction from 'sharp';
 import type { Metadata, Sharp, SharpOptions } from 'sharp';
 import { messageOf, MillraceError } from '../../errors.ts';
-import { planView, type Placement, type Span, type View } from './geometry.ts';
+import { uninterruptible } from '../beacon.ts';
+import { planView, type Placement, type View } from './geometry.ts';
 import { cannotDecode, checkPixelCount, type ImageInput } from './input.ts';
+import { optionalPackage } from './optional.ts';
 import type { Settings } from './options.ts';
+import { isLarge, planReduction } from './reduction.ts';
 
 export type SharpModule = typeof sharpFunction;
 
@@ -14,20 +17,11 @@ export interface Decoded {
   readonly view: View;
 }
 
-/** An image with more pixels is not put in WASM memory, which never shrinks, at its full size. */
-export const LARGE_PIXELS = 4_200_000;
-/** A large image is reduced to this multiple of the result, so that the last filter sets the look. */
-const OVERSAMPLING = 2;
-
 /** The warnings of libjpeg that leave every pixel in place. Some cameras cause one in each file. */
 const HARMLESS_WARNING =
   /extraneous bytes before marker|Invalid SOS parameters|unknown JFIF revision|Unknown Adobe color/;
 
-let loading: Promise<SharpModule> | undefined;
-
-export function loadSharp(): Promise<SharpModule> {
-  return (loading ??= import('sharp').then((module) => module.default));
-}
+export const loadSharp = optionalPackage<SharpModule>('sharp');
 
 export async function decodeWithSharp(
   sharp: SharpModule,
@@ -37,16 +31,17 @@ export async function decodeWithSharp(
   placement: Placement,
 ): Promise<Decoded> {
   const attempt = async (failOn: SharpOptions['failOn']): Promise<Decoded> => {
-    const metadata = await sharp(bytes, { failOn, limitInputPixels: false }).metadata();
+    const options = { failOn, limitInputPixels: false };
+    const metadata = await uninterruptible(() => sharp(bytes, options).metadata());
     checkPixelCount(input, metadata, settings.maxPixels);
     const { width, height, orientation = 1 } = metadata;
     const view = planView({ width, height, orientation }, settings, placement);
     // The JPEG binding applies no colour profile, so neither does this, unless inks need one.
     const ignoreIcc = metadata.space !== 'cmyk';
-    const image = sharp(bytes, { failOn, ignoreIcc, limitInputPixels: false }).removeAlpha().raw();
+    const image = sharp(bytes, { ...options, ignoreIcc }).removeAlpha();
     // sharp is not asked to crop: it would stop reading there, and miss a cut further down.
-    if (width * height > LARGE_PIXELS) return reduce(sharp, image, metadata, view);
-    return { pixels: await image.toBuffer(), width, view };
+    if (isLarge(metadata)) return reduce(sharp, image, metadata, view);
+    return { pixels: await pixelsOf(image), width, view };
   };
   try {
     // Below 'warning', sharp paints the missing part of a damaged JPEG grey.
@@ -62,28 +57,25 @@ export async function decodeWithSharp(
 async function reduce(
   sharp: SharpModule,
   image: Sharp,
-  { width, height, hasAlpha }: Metadata,
+  metadata: Metadata,
   view: View,
 ): Promise<Decoded> {
+  const { width, height, hasAlpha } = metadata;
   // sharp removes alpha last, after resizing has blackened whatever is transparent.
   const opaque = hasAlpha
-    ? sharp(await image.toBuffer(), {
-        raw: { width, height, channels: 3 },
-        limitInputPixels: false,
-      }).raw()
+    ? sharp(await pixelsOf(image), { raw: { width, height, channels: 3 }, limitInputPixels: false })
     : image;
-  const [newWidth, columns] = reduceAxis(width, view.columns);
-  const [newHeight, rows] = reduceAxis(height, view.rows);
-  const pixels = await opaque
-    .resize(newWidth, newHeight, { fit: 'fill', kernel: 'cubic' })
-    .toBuffer();
-  return { pixels, width: newWidth, view: { ...view, rows, columns } };
+  const reduced = planReduction(metadata, view);
+  const resized = opaque.resize(reduced.width, reduced.height, { fit: 'fill', kernel: 'cubic' });
+  return { pixels: await pixelsOf(resized), width: reduced.width, view: reduced.view };
 }
 
-function reduceAxis(extent: number, span: Span): [extent: number, span: Span] {
-  const reduced = Math.min(extent, Math.ceil((extent * OVERSAMPLING * span.count) / span.length));
-  const start = (span.start * reduced) / extent;
-  return [reduced, { ...span, start, length: (span.length * reduced) / extent }];
+/**
+ * If its thread is ended while sharp queues the work, sharp turns that into an ordinary error, and
+ * the thread runs on.
+ */
+function pixelsOf(image: Sharp): Promise<Buffer> {
+  return uninterruptible(() => image.raw().toBuffer());
 }
 
 function explain(input: ImageInput, error: unknown): MillraceError {
