@@ -5,7 +5,9 @@ import type { Tensor } from '../../tensor/tensor.ts';
 import { kernel } from '../kernel.ts';
 import { drawPlacement, planView, type Span, type View } from './geometry.ts';
 import { cannotDecode, checkPixelCount, readInput, retain, type ImageInput } from './input.ts';
-import { isJpeg, readJpegHeader, type JpegHeader } from './jpeg-header.ts';
+import { readJpegHeader, type JpegHeader } from './jpeg-header.ts';
+import { repairJpeg } from './jpeg-repair.ts';
+import { isJpeg, readSegments } from './jpeg-segments.ts';
 import type { ImageDType, Settings } from './options.ts';
 import { isLarge } from './reduction.ts';
 import { CHANNELS, Resampler } from './resampler.ts';
@@ -21,8 +23,10 @@ function decodeElement(
 ): Awaitable<Tensor<ImageDType>> {
   const { args: settings, state: resampler } = context;
   const placement = drawPlacement(settings, () => context.random());
-  const bytes = readInput(input);
-  const header = readJpegHeader(bytes);
+  const original = readInput(input);
+  const segments = readSegments(original);
+  const bytes = repairJpeg(original, segments);
+  const header = readJpegHeader(bytes, segments);
   if (header !== undefined) checkPixelCount(input, header, settings.maxPixels);
 
   if (suitsTurbo(header)) {
@@ -31,9 +35,9 @@ function decodeElement(
       return resampler.resample(planView(header, settings, placement), settings);
     }
   }
-  // sharp also judges what the binding refused: it can tell a harmless flaw from lost pixels.
+  // sharp also tries what the binding refused, such as a whole JPEG with padding after its pixels.
   const { module: sharp, error } = loadSharp();
-  if (sharp === undefined) throw withoutSharp(input, bytes, error);
+  if (sharp === undefined) throw withoutSharp(input, bytes, header, error);
   return decodeWithSharp(sharp, input, retain(bytes), settings, placement).then((decoded) =>
     resampler.resample(copyWindow(decoded, resampler), settings),
   );
@@ -59,8 +63,12 @@ function moveToOrigin(span: Span): Span {
   return { ...span, start: span.start - span.first, first: 0, end: span.end - span.first };
 }
 
-function withoutSharp(input: ImageInput, bytes: Buffer, cause: unknown): MillraceError {
-  const header = readJpegHeader(bytes);
+function withoutSharp(
+  input: ImageInput,
+  bytes: Buffer,
+  header: JpegHeader | undefined,
+  cause: unknown,
+): MillraceError {
   const hasBadHeader = header === undefined && isJpeg(bytes);
   if (hasBadHeader || (suitsTurbo(header) && loadTurbo().module !== undefined)) {
     const reason =

@@ -17,9 +17,8 @@ export interface Decoded {
   readonly view: View;
 }
 
-/** The warnings of libjpeg that leave every pixel in place. Some cameras cause one in each file. */
-const HARMLESS_WARNING =
-  /extraneous bytes before marker|Invalid SOS parameters|unknown JFIF revision|Unknown Adobe color/;
+/** Below 'warning', sharp paints the missing part of a damaged JPEG grey. The limit is `maxPixels`. */
+const STRICT: SharpOptions = { failOn: 'warning', limitInputPixels: false };
 
 export const loadSharp = optionalPackage<SharpModule>('sharp');
 
@@ -30,25 +29,16 @@ export async function decodeWithSharp(
   settings: Settings,
   placement: Placement,
 ): Promise<Decoded> {
-  const attempt = async (failOn: SharpOptions['failOn']): Promise<Decoded> => {
-    const options = { failOn, limitInputPixels: false };
-    const metadata = await uninterruptible(() => sharp(bytes, options).metadata());
+  try {
+    const metadata = await uninterruptible(() => sharp(bytes, STRICT).metadata());
     checkPixelCount(input, metadata, settings.maxPixels);
     const { width, height, orientation = 1 } = metadata;
     const view = planView({ width, height, orientation }, settings, placement);
     // The JPEG binding applies no colour profile, so neither does this, unless inks need one.
-    const ignoreIcc = metadata.space !== 'cmyk';
-    const image = sharp(bytes, { ...options, ignoreIcc }).removeAlpha();
+    const image = sharp(bytes, { ...STRICT, ignoreIcc: metadata.space !== 'cmyk' }).removeAlpha();
     // sharp is not asked to crop: it would stop reading there, and miss a cut further down.
-    if (isLarge(metadata)) return reduce(sharp, image, metadata, view);
+    if (isLarge(metadata)) return await reduce(sharp, image, metadata, view);
     return { pixels: await pixelsOf(image), width, view };
-  };
-  try {
-    // Below 'warning', sharp paints the missing part of a damaged JPEG grey.
-    return await attempt('warning').catch((error: unknown) => {
-      if (HARMLESS_WARNING.test(messageOf(error))) return attempt('error');
-      throw error;
-    });
   } catch (error) {
     throw error instanceof MillraceError ? error : explain(input, error);
   }
@@ -63,7 +53,7 @@ async function reduce(
   const { width, height, hasAlpha } = metadata;
   // sharp removes alpha last, after resizing has blackened whatever is transparent.
   const opaque = hasAlpha
-    ? sharp(await pixelsOf(image), { raw: { width, height, channels: 3 }, limitInputPixels: false })
+    ? sharp(await pixelsOf(image), { ...STRICT, raw: { width, height, channels: 3 } })
     : image;
   const reduced = planReduction(metadata, view);
   const resized = opaque.resize(reduced.width, reduced.height, { fit: 'fill', kernel: 'cubic' });
@@ -78,12 +68,11 @@ function pixelsOf(image: Sharp): Promise<Buffer> {
   return uninterruptible(() => image.raw().toBuffer());
 }
 
+/** Leaves libvips' own words to `cause`: with decodes under way at once, they can be another image's. */
 function explain(input: ImageInput, error: unknown): MillraceError {
-  const message = messageOf(error);
-  if (message.includes('unsupported image format')) {
-    const reason = 'it is not a JPEG, PNG, WebP, GIF, TIFF, AVIF or SVG image.';
+  if (messageOf(error).includes('unsupported image format')) {
+    const reason = 'it is not recognised as a JPEG, PNG, WebP, GIF, TIFF, AVIF or SVG image.';
     return cannotDecode(input, 'ERR_UNSUPPORTED', reason, error);
   }
-  const reason = `it is cut short or damaged (${message.split('\n')[0].trim()}).`;
-  return cannotDecode(input, 'ERR_DATA_LOSS', reason, error);
+  return cannotDecode(input, 'ERR_DATA_LOSS', 'it is cut short or damaged.', error);
 }
