@@ -8,10 +8,14 @@ import { instantiate } from './wasm.ts';
 export const CHANNELS = 3;
 
 const PAGE_BYTES = 65_536;
-/** Fixed addresses. The source comes first, so that it stays put while the rest is laid out. */
+/** The addresses that resample.wat reads the normalisation from. */
 const MEAN = 0;
 const FACTOR = 16;
-const SOURCE = 64;
+/**
+ * The source comes next, so that it stays put while the rest is laid out. The address is odd because
+ * libjpeg-turbo writes aligned rows past the cache, which makes the whole decode a tenth slower.
+ */
+const SOURCE = 33;
 /** A cache line, and more than a vector load or store runs past the end of its region. */
 const MARGIN = 64;
 /** The line has int16 samples, with 7 fractional bits. */
