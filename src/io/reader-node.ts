@@ -76,7 +76,7 @@ export class Reader<Options extends FileOptions, Position> {
   }
 
   /** The body of the format's kernel. */
-  readonly openFile = (file: unknown, { args }: Context<FileArgs<Options>>): { [NODE]: Node } => {
+  readonly openFile = (file: unknown, { args }: Context<FileArgs<Options>>): object => {
     if (typeof file !== 'string') throw invalidArgument(`Expected a path, but got ${show(file)}.`);
     const params = { path: resolve(args.cwd, toPath(file)), options: args.options };
     return { [NODE]: createNode(this.#records, { options: { name: args.name }, params: () => params }) };

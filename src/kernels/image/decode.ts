@@ -1,0 +1,81 @@
+import type { Awaitable } from '../../awaitable.ts';
+import type { MillraceError } from '../../errors.ts';
+import type { Context } from '../../graph/context.ts';
+import type { Tensor } from '../../tensor/tensor.ts';
+import { kernel } from '../kernel.ts';
+import { drawPlacement, planView, type Span, type View } from './geometry.ts';
+import { cannotDecode, checkPixelCount, readInput, retain, type ImageInput } from './input.ts';
+import { readJpegHeader, type JpegHeader } from './jpeg-header.ts';
+import { repairJpeg } from './jpeg-repair.ts';
+import { isJpeg, readSegments } from './jpeg-segments.ts';
+import type { ImageDType, Settings } from './options.ts';
+import { isLarge } from './reduction.ts';
+import { CHANNELS, Resampler } from './resampler.ts';
+import { decodeWithSharp, loadSharp, type Decoded } from './sharp.ts';
+import { decodeWithTurbo, loadTurbo, TURBO_PACKAGE } from './turbo.ts';
+
+/** The kernel behind `decodeImage`. Pool threads find it among this module's exports. */
+export const decode = kernel(import.meta.url, decodeElement, { setup: () => new Resampler() });
+
+function decodeElement(
+  input: ImageInput,
+  context: Context<Settings, Resampler>,
+): Awaitable<Tensor<ImageDType>> {
+  const { args: settings, state: resampler } = context;
+  const placement = drawPlacement(settings, () => context.random());
+  const original = readInput(input);
+  const segments = readSegments(original);
+  const bytes = repairJpeg(original, segments);
+  const header = readJpegHeader(bytes, segments);
+  if (header !== undefined) checkPixelCount(input, header, settings.maxPixels);
+
+  if (suitsTurbo(header)) {
+    const { module: turbo } = loadTurbo();
+    if (turbo && decodeWithTurbo(turbo, bytes, resampler.source(header.width, header.height))) {
+      return resampler.resample(planView(header, settings, placement), settings);
+    }
+  }
+  // sharp also tries what the binding refused, such as a whole JPEG with padding after its pixels.
+  const { module: sharp, error } = loadSharp();
+  if (sharp === undefined) throw withoutSharp(input, bytes, header, error);
+  return decodeWithSharp(sharp, input, retain(bytes), settings, placement).then((decoded) =>
+    resampler.resample(copyWindow(decoded, resampler), settings),
+  );
+}
+
+function suitsTurbo(header: JpegHeader | undefined): header is JpegHeader {
+  return header !== undefined && header.isOrdinary && !isLarge(header);
+}
+
+/** Gives the resampler only the pixels in view, and returns the view of that copy. */
+function copyWindow({ pixels, width, view }: Decoded, resampler: Resampler): View {
+  const { rows, columns } = view;
+  const target = resampler.source(columns.end - columns.first, rows.end - rows.first);
+  const rowBytes = (columns.end - columns.first) * CHANNELS;
+  for (let row = rows.first; row < rows.end; row++) {
+    const start = (row * width + columns.first) * CHANNELS;
+    pixels.copy(target, (row - rows.first) * rowBytes, start, start + rowBytes);
+  }
+  return { ...view, rows: moveToOrigin(rows), columns: moveToOrigin(columns) };
+}
+
+function moveToOrigin(span: Span): Span {
+  return { ...span, start: span.start - span.first, first: 0, end: span.end - span.first };
+}
+
+function withoutSharp(
+  input: ImageInput,
+  bytes: Buffer,
+  header: JpegHeader | undefined,
+  cause: unknown,
+): MillraceError {
+  const hasBadHeader = header === undefined && isJpeg(bytes);
+  if (hasBadHeader || (suitsTurbo(header) && loadTurbo().module !== undefined)) {
+    const reason =
+      'it is cut short or damaged. To read JPEGs with minor flaws, run: npm install sharp';
+    return cannotDecode(input, 'ERR_DATA_LOSS', reason);
+  }
+  const packages = suitsTurbo(header) ? `sharp ${TURBO_PACKAGE}@2` : 'sharp';
+  const reason = `the optional package that reads it did not load. Run: npm install ${packages}`;
+  return cannotDecode(input, 'ERR_UNSUPPORTED', reason, cause);
+}

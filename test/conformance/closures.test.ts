@@ -1,0 +1,4 @@
+import { closures } from './functions.ts';
+import { testCorpus } from './run.ts';
+
+testCorpus(closures);

@@ -1,0 +1,4 @@
+import { kernels } from './functions.ts';
+import { testCorpus } from './run.ts';
+
+testCorpus(kernels);

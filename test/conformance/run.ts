@@ -1,0 +1,36 @@
+import test from 'ava';
+import { MillraceError } from '../../src/index.ts';
+import { readSaving } from '../support/resume.ts';
+import { build, cardinalityOf, cases, decode, plain } from './corpus.ts';
+
+const THREADS = [0, 1, 2];
+
+/** Runs every recorded case on each thread count, and resumes it from every position on another. */
+export function testCorpus(functions: object): void {
+  for (const each of cases) {
+    const create = () => build(each.pipeline, functions);
+    test.serial(each.id, async (t) => {
+      for (const threads of THREADS) {
+        if (each.error !== undefined) {
+          const error = await t.throwsAsync(async () => create().toArray({ threads }), { instanceOf: MillraceError });
+          t.is(error.code, error.cause instanceof RangeError ? 'ERR_KERNEL' : 'ERR_INVALID_ARGUMENT');
+          continue;
+        }
+        const dataset = create();
+        t.is(dataset.cardinality, cardinalityOf(each));
+        if (each.elements === undefined) continue;
+        const passes = decode(each.passes ?? [each.elements]) as unknown[][];
+        for (const [epoch, expected] of passes.entries()) {
+          const { elements, checkpoints } = await readSaving(dataset, { threads });
+          t.deepEqual(plain(elements), expected);
+          for (const [position, restore] of checkpoints.entries()) {
+            const fresh = create();
+            const options = { threads: THREADS[(threads + position) % THREADS.length] };
+            t.deepEqual(plain(await fresh.toArray({ ...options, restore })), expected.slice(position), `from ${position}`);
+            if (epoch + 1 < passes.length) t.deepEqual(plain(await fresh.toArray(options)), passes[epoch + 1]);
+          }
+        }
+      }
+    });
+  }
+}
