@@ -80,7 +80,7 @@ export abstract class Consumable<T> implements AsyncIterable<T> {
     let total = initial;
     for await (const element of this.iterator(options)) {
       const next = fn(total, element);
-      total = isThenable(next) ? ((await next) as Total) : next;
+      total = isThenable(next) ? await next : next;
     }
     return total;
   }
@@ -95,7 +95,8 @@ export abstract class Consumable<T> implements AsyncIterable<T> {
       read() {
         iterator.next().then(
           ({ done, value }) => {
-            if (value === null) this.destroy(invalidArgument('A stream cannot carry a null element.'));
+            if (value === null)
+              this.destroy(invalidArgument('A stream cannot carry a null element.'));
             else this.push(done ? null : value);
           },
           (error: Error) => this.destroy(error),

@@ -1,5 +1,13 @@
 import { Consumable } from './consumable.ts';
-import type { Batch, Batched, Columns, ElementFn, PackedDType, Row, Slice } from './element-types.ts';
+import type {
+  Batch,
+  Batched,
+  Columns,
+  ElementFn,
+  PackedDType,
+  Row,
+  Slice,
+} from './element-types.ts';
 import type { CallOptions } from './graph/call.ts';
 import type { Context } from './graph/context.ts';
 import { NODE } from './graph/node.ts';
@@ -22,15 +30,36 @@ export class Dataset<T> extends Consumable<T> {
   }
 
   /** Counts from `start` by `step`, and ends before `stop`. */
-  static range<D extends ops.RangeDType = 'float64'>(stop: Whole, options?: ops.RangeOptions<D>): Counted<D>;
-  static range<D extends ops.RangeDType = 'float64'>(start: Whole, stop: Whole, step?: Whole, options?: ops.RangeOptions<D>): Counted<D>;
-  static range(first: Whole, second?: Whole | ops.RangeOptions, step: Whole = 1, options: ops.RangeOptions = {}): Dataset<Whole> {
+  static range<D extends ops.RangeDType = 'float64'>(
+    stop: Whole,
+    options?: ops.RangeOptions<D>,
+  ): Counted<D>;
+  static range<D extends ops.RangeDType = 'float64'>(
+    start: Whole,
+    stop: Whole,
+    step?: Whole,
+    options?: ops.RangeOptions<D>,
+  ): Counted<D>;
+  static range(
+    first: Whole,
+    second?: Whole | ops.RangeOptions,
+    step: Whole = 1,
+    options: ops.RangeOptions = {},
+  ): Dataset<Whole> {
     const hasStart = second !== undefined && typeof second !== 'object';
-    return new Dataset(hasStart ? ops.range(first, second, step, options) : ops.range(0, first, step, second ?? options));
+    return new Dataset(
+      hasStart
+        ? ops.range(first, second, step, options)
+        : ops.range(0, first, step, second ?? options),
+    );
   }
 
   /** A range with no end. */
-  static counter<D extends ops.RangeDType = 'float64'>(start: Whole = 0, step: Whole = 1, options: ops.RangeOptions<D> = {}): Counted<D> {
+  static counter<D extends ops.RangeDType = 'float64'>(
+    start: Whole = 0,
+    step: Whole = 1,
+    options: ops.RangeOptions<D> = {},
+  ): Counted<D> {
     return new Dataset(ops.counter(start, step, options));
   }
 
@@ -50,7 +79,10 @@ export class Dataset<T> extends Consumable<T> {
   }
 
   /** The elements of an iterable that is made anew for each pass. `start` is 0 unless `resumable`. */
-  static fromGenerator<T>(generate: (start: number) => Iterable<T> | AsyncIterable<T>, options: ops.GeneratorOptions = {}): Dataset<T> {
+  static fromGenerator<T>(
+    generate: (start: number) => Iterable<T> | AsyncIterable<T>,
+    options: ops.GeneratorOptions = {},
+  ): Dataset<T> {
     return new Dataset(ops.fromGenerator(generate, options));
   }
 
@@ -60,7 +92,9 @@ export class Dataset<T> extends Consumable<T> {
   }
 
   /** One element from each dataset at a time, until any of them ends. */
-  static zip<const Parts extends Readonly<Record<string, Dataset<unknown>>> | readonly Dataset<unknown>[]>(
+  static zip<
+    const Parts extends Readonly<Record<string, Dataset<unknown>>> | readonly Dataset<unknown>[],
+  >(
     datasets: Parts,
     options: NodeOptions = {},
   ): Dataset<{ -readonly [Key in keyof Parts]: ElementOf<Parts[Key]> }> {
@@ -68,22 +102,35 @@ export class Dataset<T> extends Consumable<T> {
   }
 
   /** Mixes datasets at random. */
-  static sampleFrom<D extends Dataset<unknown>>(datasets: readonly D[], options: ops.SampleFromOptions = {}): Dataset<ElementOf<D>> {
+  static sampleFrom<D extends Dataset<unknown>>(
+    datasets: readonly D[],
+    options: ops.SampleFromOptions = {},
+  ): Dataset<ElementOf<D>> {
     return new Dataset(ops.sampleFrom(datasets, options));
   }
 
   /** For each choice, the next element of the dataset with that number. */
-  static chooseFrom<D extends Dataset<unknown>>(datasets: readonly D[], choices: Dataset<Whole>, options: ops.ChooseOptions = {}): Dataset<ElementOf<D>> {
+  static chooseFrom<D extends Dataset<unknown>>(
+    datasets: readonly D[],
+    choices: Dataset<Whole>,
+    options: ops.ChooseOptions = {},
+  ): Dataset<ElementOf<D>> {
     return new Dataset(ops.chooseFrom(datasets, choices, options));
   }
 
   /** Replaces each element with the function's result. */
-  map<Out>(fn: (element: T, context: Context) => Out, options: ops.MapOptions = {}): Dataset<Awaited<Out>> {
+  map<Out>(
+    fn: (element: T, context: Context) => Out,
+    options: ops.MapOptions = {},
+  ): Dataset<Awaited<Out>> {
     return new Dataset(ops.map(this[NODE], fn, options));
   }
 
   /** Keeps the elements that the predicate accepts. */
-  filter<Kept extends T>(predicate: (element: T, context: Context) => element is Kept, options?: CallOptions): Dataset<Kept>;
+  filter<Kept extends T>(
+    predicate: (element: T, context: Context) => element is Kept,
+    options?: CallOptions,
+  ): Dataset<Kept>;
   filter(predicate: ElementFn<T, unknown>, options?: CallOptions): Dataset<T>;
   filter(predicate: ElementFn<T, unknown>, options: CallOptions = {}): Dataset<T> {
     return new Dataset(ops.filter(this[NODE], predicate, options));
@@ -135,7 +182,11 @@ export class Dataset<T> extends Consumable<T> {
   /** Carries a state from element to element. `step` returns a new state, and must not change the old. */
   scan<State, Out>(
     initial: State,
-    step: (state: State, element: T, context: Context) => readonly [State, Out] | PromiseLike<readonly [State, Out]>,
+    step: (
+      state: State,
+      element: T,
+      context: Context,
+    ) => readonly [State, Out] | PromiseLike<readonly [State, Out]>,
     options: NodeOptions = {},
   ): Dataset<Out> {
     return new Dataset(ops.scan(this[NODE], initial, step, options));
@@ -157,12 +208,18 @@ export class Dataset<T> extends Consumable<T> {
   }
 
   /** Stacks runs of `size` elements into tensors, field by field. */
-  batch<const Options extends ops.BatchOptions = {}>(size: number, options?: Options): Dataset<Batched<T, Options>> {
+  batch<const Options extends ops.BatchOptions = {}>(
+    size: number,
+    options?: Options,
+  ): Dataset<Batched<T, Options>> {
     return new Dataset(ops.batch(this[NODE], size, options ?? {}));
   }
 
   /** Like `batch`, with every dimension filled at its end. */
-  paddedBatch<const Options extends ops.PaddedBatchOptions = {}>(size: number, options?: Options): Dataset<Batched<T, Options>> {
+  paddedBatch<const Options extends ops.PaddedBatchOptions = {}>(
+    size: number,
+    options?: Options,
+  ): Dataset<Batched<T, Options>> {
     return new Dataset(ops.paddedBatch(this[NODE], size, options ?? {}));
   }
 
@@ -182,12 +239,18 @@ export class Dataset<T> extends Consumable<T> {
   }
 
   /** Batches of `size` elements that have the same key. */
-  groupByWindow<const Options extends ops.GroupOptions = {}>(key: ElementFn<T, ops.GroupKey>, size: number, options?: Options): Dataset<Batched<T, Options>> {
+  groupByWindow<const Options extends ops.GroupOptions = {}>(
+    key: ElementFn<T, ops.GroupKey>,
+    size: number,
+    options?: Options,
+  ): Dataset<Batched<T, Options>> {
     return new Dataset(ops.groupByWindow(this[NODE], key, size, options ?? {}));
   }
 
   /** Padded batches of elements of similar length. */
-  bucketByLength<const DTypes extends ops.BatchOptions['dtypes'] = undefined>(options: ops.BucketOptions<T> & { readonly dtypes?: DTypes }): Dataset<Batch<T, DTypes>> {
+  bucketByLength<const DTypes extends ops.BatchOptions['dtypes'] = undefined>(
+    options: ops.BucketOptions<T> & { readonly dtypes?: DTypes },
+  ): Dataset<Batch<T, DTypes>> {
     return new Dataset(ops.bucketByLength(this[NODE], options));
   }
 

@@ -72,7 +72,11 @@ export type Slice<T> = unknown extends T
           : { -readonly [Key in keyof T]: Slice<T[Key]> };
 
 /** An array, a typed array, a tensor, or a record of such columns. */
-export type Columns = readonly unknown[] | TypedArray | Tensor | { readonly [field: string]: Columns };
+export type Columns =
+  | readonly unknown[]
+  | TypedArray
+  | Tensor
+  | { readonly [field: string]: Columns };
 
 /** A row of `Columns`. */
 export type Row<T> = T extends readonly (infer Item)[]
@@ -82,4 +86,8 @@ export type Row<T> = T extends readonly (infer Item)[]
     : { -readonly [Key in keyof T]: Row<T[Key]> };
 
 /** The dtype of the rows that `pack` makes of documents of type `T`. */
-export type PackedDType<T> = [T] extends [Uint8Array] ? 'uint8' : [DTypeOf<T>] extends [never] ? DType : DTypeOf<T>;
+export type PackedDType<T> = [T] extends [Uint8Array]
+  ? 'uint8'
+  : [DTypeOf<T>] extends [never]
+    ? DType
+    : DTypeOf<T>;

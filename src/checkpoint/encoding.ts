@@ -23,7 +23,13 @@ export interface Checkpoint extends SettledMark {
 
 const VERSION = 1;
 
-type StoredMark = [op: string, position: number, skip: number, state: unknown, inputs: [number, StoredMark][]];
+type StoredMark = [
+  op: string,
+  position: number,
+  skip: number,
+  state: unknown,
+  inputs: [number, StoredMark][],
+];
 type StoredNotes = [dismissed: number[], pending: number[], inputs: [number, StoredNotes][]];
 
 const packr = new Packr({ useRecords: false, useBigIntExtension: true, copyBuffers: true });
@@ -72,7 +78,13 @@ export function decodeCheckpoint(bytes: unknown): Checkpoint {
 }
 
 function storeMark({ op, position, skip, state, inputs }: Mark): StoredMark {
-  return [op, position, skip, storeState(op, state), inputs.map(([key, input]) => [key, storeMark(input)])];
+  return [
+    op,
+    position,
+    skip,
+    storeState(op, state),
+    inputs.map(([key, input]) => [key, storeMark(input)]),
+  ];
 }
 
 function storeState(op: string, state: unknown): unknown {

@@ -58,13 +58,17 @@ export function toStorable(value: unknown, depth = 0): unknown {
     if (Object.keys(value).some((key) => !/^\d+$/.test(key))) {
       throw new Unstorable('an array with named properties');
     }
-    return [Kind.array, ...Array.from(value, (item, i) => (i in value ? part(item, i) : [Kind.hole]))];
+    return [
+      Kind.array,
+      ...Array.from(value, (item, i) => (i in value ? part(item, i) : [Kind.hole])),
+    ];
   }
   if (isRecord(value)) {
     const kind = Object.getPrototypeOf(value) === null ? Kind.bareRecord : Kind.record;
     return [kind, ...Object.keys(value).flatMap((key) => [toStorable(key), part(value[key], key)])];
   }
-  if (isTensor(value)) return [Kind.tensor, value.dtype, part(value.shape, 'shape'), part(value.data, 'data')];
+  if (isTensor(value))
+    return [Kind.tensor, value.dtype, part(value.shape, 'shape'), part(value.data, 'data')];
   return toStorableBuiltIn(value, part);
 }
 
@@ -111,7 +115,11 @@ export function fromStorable(stored: unknown): unknown {
     case Kind.regExp:
       return new RegExp(fromStorable(parts[0]) as string, parts[1] as string);
     case Kind.tensor:
-      return new Tensor(parts[0] as DType, fromStorable(parts[2]) as never, fromStorable(parts[1]) as never);
+      return new Tensor(
+        parts[0] as DType,
+        fromStorable(parts[2]) as never,
+        fromStorable(parts[1]) as never,
+      );
     case Kind.typedArray:
       return new ARRAY_CLASSES[parts[0] as PackedDType](ownMemory(parts[1]));
     case Kind.arrayBuffer:

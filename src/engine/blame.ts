@@ -41,7 +41,12 @@ export function locate(
 const LONGEST_PATH = 400;
 
 /** The failure of a call. Its message shows the element if that is a path, an id or the like. */
-export function failCall(thrown: unknown, culprit: Culprit, index: number, element: unknown): Failure {
+export function failCall(
+  thrown: unknown,
+  culprit: Culprit,
+  index: number,
+  element: unknown,
+): Failure {
   const isScalar = ['string', 'number', 'bigint'].includes(typeof element) && element !== index;
   const isPath = typeof element === 'string' && element.length < LONGEST_PATH;
   const about = isScalar ? ` (${isPath ? JSON.stringify(element) : show(element)})` : '';

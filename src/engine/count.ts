@@ -9,7 +9,8 @@ export async function countElements(root: Node, options: IteratorOptions): Promi
   const skipped = finalTolerantNodes(root).length > 0 ? undefined : await skipAll(root, options);
   if (skipped !== undefined) return skipped;
   let count = 0;
-  for await (const chunk of new PassIterator(new Pass(root, options)).chunks()) count += chunk.length;
+  for await (const chunk of new PassIterator(new Pass(root, options)).chunks())
+    count += chunk.length;
   return count;
 }
 

@@ -20,7 +20,9 @@ export class FinalDrops {
   readonly #tolerances: readonly Tolerance[];
 
   constructor(root: Node, restored: readonly number[] = []) {
-    this.#tolerances = finalTolerantNodes(root).map(({ operator, params }) => operator.tolerance!(params));
+    this.#tolerances = finalTolerantNodes(root).map(({ operator, params }) =>
+      operator.tolerance!(params),
+    );
     this.counts = this.#tolerances.map((_, i) => restored[i] ?? 0);
   }
 

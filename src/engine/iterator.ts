@@ -123,7 +123,10 @@ export class PassIterator<T> implements DatasetIterator<T> {
   }
 
   /** Calls are answered in order, and one that is waiting is answered at once if the iterator closes. */
-  #enqueue<V>(limit: number, toValue: (elements: Chunk) => V): Promise<IteratorResult<V, undefined>> {
+  #enqueue<V>(
+    limit: number,
+    toValue: (elements: Chunk) => V,
+  ): Promise<IteratorResult<V, undefined>> {
     const answer = (): Promise<IteratorResult<V, undefined>> =>
       new Promise((resolve, reject) => {
         const finish = (): void => {
@@ -136,7 +139,8 @@ export class PassIterator<T> implements DatasetIterator<T> {
         this.#pass.run.reports.onFault = this.#fail;
         this.#ready().then(() => {
           this.#pass.run.reports.onFault = this.#interrupt = undefined;
-          if (this.#closed === undefined) resolve({ done: false, value: toValue(this.#take(limit)) });
+          if (this.#closed === undefined)
+            resolve({ done: false, value: toValue(this.#take(limit)) });
         }, this.#fail);
       });
     const result = this.#queue === undefined ? answer() : this.#queue.then(answer);
@@ -158,7 +162,8 @@ export class PassIterator<T> implements DatasetIterator<T> {
       const pause = run.pause();
       if (pause !== undefined) await pause;
       else if (this.#next === this.#chunk.length) await this.#refill();
-      else if (isFailure(this.#chunk[this.#next])) await this.#drop(this.#chunk[this.#next] as Failure);
+      else if (isFailure(this.#chunk[this.#next]))
+        await this.#drop(this.#chunk[this.#next] as Failure);
       else return;
     }
   }
@@ -196,13 +201,15 @@ export class PassIterator<T> implements DatasetIterator<T> {
     this.#next = Math.min(clear, start + limit);
     const elements = chunk.slice(start, this.#next);
     if (this.#pass.isShared) this.#lent = elements.slice();
-    else this.#clearUpTo = this.#chunkEffects.length > 0 ? Math.min(clear, chunk.length - 1) : clear;
+    else
+      this.#clearUpTo = this.#chunkEffects.length > 0 ? Math.min(clear, chunk.length - 1) : clear;
     this.#applyEffectsIfDue();
     return elements;
   }
 
   #applyEffectsIfDue(): void {
-    if (this.#next === this.#chunk.length) for (const effect of this.#chunkEffects.splice(0)) effect();
+    if (this.#next === this.#chunk.length)
+      for (const effect of this.#chunkEffects.splice(0)) effect();
   }
 
   readonly #onAbort = (): void => this.#close({ thrown: this.#pass.signal?.reason });

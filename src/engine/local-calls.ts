@@ -16,7 +16,9 @@ import { chain, Step, type Transform } from './step.ts';
 /** A stage's functions, to be called on this thread. Kernels behave as they do in the pool. */
 export function prepareCalls({ nodes, areKernels }: CallsPlan, scope: Scope): Awaitable<Transform> {
   const steps = nodes.map((node) => prepareStep(node, scope));
-  const ready = steps.some((step) => step instanceof Promise) ? Promise.all(steps) : (steps as Step[]);
+  const ready = steps.some((step) => step instanceof Promise)
+    ? Promise.all(steps as Promise<Step>[])
+    : (steps as Step[]);
   return whenReady(ready, (all) => {
     const transform = chain(all, areKernels);
     return areKernels ? withCopies(transform, nodes) : transform;

@@ -2,7 +2,13 @@ import type { Awaitable } from '../awaitable.ts';
 import { nodeOf } from '../graph/node.ts';
 import { culpritOf } from './blame.ts';
 import { collating, prepareCalls, sendable } from './local-calls.ts';
-import { planInner, type CallsPlan, type CollatePlan, type CursorPlan, type Plan } from './planner.ts';
+import {
+  planInner,
+  type CallsPlan,
+  type CollatePlan,
+  type CursorPlan,
+  type Plan,
+} from './planner.ts';
 import { Gathering } from './pool/gathering.ts';
 import { KernelCalls } from './pool/kernel-calls.ts';
 import { RemoteInner } from './pool/remote-inner.ts';
@@ -34,7 +40,11 @@ export function open(plan: Plan, opening: Opening): Stream {
 
 const opener: Opener = { open, openInner };
 
-function stageParts(plan: Exclude<Plan, CursorPlan>, opening: Opening, processor: Processor): StageParts {
+function stageParts(
+  plan: Exclude<Plan, CursorPlan>,
+  opening: Opening,
+  processor: Processor,
+): StageParts {
   const { scope } = opening;
   const inputEffects: Effect[] = [];
   const input = open(plan.input, { ...opening, scope: { ...scope, effects: inputEffects } });

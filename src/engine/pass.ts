@@ -44,7 +44,8 @@ const kernelName: KernelNames = (definition) => {
   return address && 'keys' in address ? address.keys.join('.') : undefined;
 };
 
-const rememberingNodes = (root: Node): Node[] => placesOf(root).filter((node) => node.operator.remember);
+const rememberingNodes = (root: Node): Node[] =>
+  placesOf(root).filter((node) => node.operator.remember !== undefined);
 
 /** One pass over a dataset: its options, its epoch and keys, and its checkpoints. */
 export class Pass {
@@ -81,7 +82,11 @@ export class Pass {
       keyOf: (node: Node) => this.#keys.get(node)!,
       effects: this.effects,
     };
-    this.stream = open(this.plan, { scope, journal: new Journal(restored?.notes), mark: restored?.mark });
+    this.stream = open(this.plan, {
+      scope,
+      journal: new Journal(restored?.notes),
+      mark: restored?.mark,
+    });
   }
 
   /** Makes the next pass over this dataset a new epoch. */
@@ -104,13 +109,16 @@ export class Pass {
 
   save(mark: Mark, position: number, dropped: readonly number[]): Uint8Array {
     const fingerprint = fingerprintOf(this.root, kernelName).map(
-      ([op, digest, name], place) => [op, digest, name ?? this.restored?.fingerprint[place][2] ?? null] as const,
+      ([op, digest, name], place) =>
+        [op, digest, name ?? this.restored?.fingerprint[place][2] ?? null] as const,
     );
     return encodeCheckpoint({
       ...settle(mark),
       fingerprint,
       keys: [...this.#keys.values()],
-      memories: rememberingNodes(this.root).map(({ operator, params }) => operator.remember!(params)),
+      memories: rememberingNodes(this.root).map(({ operator, params }) =>
+        operator.remember!(params),
+      ),
       epoch: this.epoch,
       position,
       dropped,
@@ -137,7 +145,9 @@ function checkOptions(options: IteratorOptions): void {
 
 function adopt(root: Node, { keys, memories }: Checkpoint): void {
   drawingNodes(root).forEach((node, i) => adoptedKeys.set(node, keys[i]));
-  rememberingNodes(root).forEach(({ operator, params }, i) => operator.recall?.(params, memories[i]));
+  rememberingNodes(root).forEach(({ operator, params }, i) =>
+    operator.recall?.(params, memories[i]),
+  );
 }
 
 function chooseKeys(root: Node, seed: Seed | undefined): Map<Node, Key> {

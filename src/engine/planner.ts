@@ -94,7 +94,9 @@ class Planner {
     if (size !== undefined) {
       const input = this.plan(inputs[0], demand);
       const { yieldsShared, yieldsFresh } = input;
-      return size === 0 ? input : { kind: 'readAhead', node, input, size, yieldsShared, yieldsFresh };
+      return size === 0
+        ? input
+        : { kind: 'readAhead', node, input, size, yieldsShared, yieldsFresh };
     }
     if (operator.open === undefined) return this.#planCalls(node, demand);
     const collation = operator.collation?.(params);
@@ -106,11 +108,11 @@ class Planner {
   }
 
   #planCursor(node: Node, demand: Demand): CursorPlan {
-    const { traits = {}, tolerance } = node.operator;
+    const { traits = {} } = node.operator;
     const passedUp = {
       takesShared: demand.takesShared && traits.isBlind === true,
       allowsDisorder: demand.allowsDisorder && traits.allowsDisorder === true,
-      dropsFailures: demand.dropsFailures || tolerance !== undefined,
+      dropsFailures: demand.dropsFailures || node.operator.tolerance !== undefined,
       isFinal: false,
     };
     const inputs = callOf(node)

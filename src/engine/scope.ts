@@ -54,5 +54,7 @@ export function inputScope(scope: Scope, root: Node, { repetition, origin }: Inp
 
 /** The nodes whose keys matter, in the order of their places. */
 export function drawingNodes(root: Node): Node[] {
-  return placesOf(root).filter(({ operator }) => operator.traits?.draws ?? operator.call);
+  return placesOf(root).filter(
+    ({ operator }) => operator.traits?.draws ?? operator.call !== undefined,
+  );
 }

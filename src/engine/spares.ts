@@ -43,7 +43,8 @@ export class Spares {
   }
 
   #detach({ buffer, byteLength }: ArrayBufferView): void {
-    if (!(buffer instanceof ArrayBuffer) || byteLength === 0 || byteLength < buffer.byteLength) return;
+    if (!(buffer instanceof ArrayBuffer) || byteLength === 0 || byteLength < buffer.byteLength)
+      return;
     // Node 20 has no ArrayBuffer.prototype.transfer.
     const moved = structuredClone(buffer, { transfer: [buffer] });
     if (byteLength < OWN_BUFFER_BYTES) return;

@@ -1,4 +1,11 @@
-import { emptyNotes, isEmpty, mergeInput, notesSince, type Bookmark, type Notes } from './journal.ts';
+import {
+  emptyNotes,
+  isEmpty,
+  mergeInput,
+  notesSince,
+  type Bookmark,
+  type Notes,
+} from './journal.ts';
 
 /** An immutable place in a stream, from which it can be opened again. */
 export interface Mark {
@@ -49,7 +56,8 @@ function notesOf({ bookmark, position, skip, inputs }: Mark): Notes {
     bookmark,
     (key) => !isLive(key) && (key > bookmark.highestKey || isOpen(key)),
   );
-  for (const failed of notes.failed.keys()) if (failed < position + skip) notes.failed.delete(failed);
+  for (const failed of notes.failed.keys())
+    if (failed < position + skip) notes.failed.delete(failed);
   for (const [key, input] of live) mergeInput(notes, key, notesOf(input));
   return notes;
 }

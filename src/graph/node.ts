@@ -9,7 +9,7 @@ import { checkOptionNames, type NodeOptions } from './params.ts';
 export const NODE = Symbol.for('millrace.node');
 
 export function nodeOf(value: unknown): Node | undefined {
-  return typeof value === 'object' ? (value as { [NODE]?: Node } | null)?.[NODE] : undefined;
+  return (value as { [NODE]?: Node } | null | undefined)?.[NODE];
 }
 
 export const callOf = (node: Node): Call | undefined => node.operator.call?.(node.params);

@@ -32,7 +32,9 @@ export function oneOf<const T extends string>(
   choices: readonly T[],
 ): T {
   if (choices.includes(value as T)) return value as T;
-  throw invalidArgument(`${name} must be ${choices.map(show).join(' or ')}, but got ${show(value)}.`);
+  throw invalidArgument(
+    `${name} must be ${choices.map(show).join(' or ')}, but got ${show(value)}.`,
+  );
 }
 
 /** A misspelt option would otherwise be ignored without a word. */

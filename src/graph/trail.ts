@@ -17,6 +17,7 @@ export class Trail<Entry> {
 
 export function entriesSince<Entry>(start: TrailLink<Entry>): Entry[] {
   const entries: Entry[] = [];
-  for (let link = start; link.next !== undefined; link = link.next) entries.push(link.entry as Entry);
+  for (let link = start; link.next !== undefined; link = link.next)
+    entries.push(link.entry as Entry);
   return entries;
 }

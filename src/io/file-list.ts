@@ -73,7 +73,11 @@ function checkUnchanged(saved: Summary, listing: Listing): void {
   );
 }
 
-function listCursor(context: CursorContext, params: Params, saved: Summary = null): Cursor<Summary> {
+function listCursor(
+  context: CursorContext,
+  params: Params,
+  saved: Summary = null,
+): Cursor<Summary> {
   const listing = context.perRun(() => new Listing());
   let cursor: Cursor<never> | undefined;
 
@@ -138,7 +142,11 @@ export function inputFileList(given: Patterns, folder: string | URL | undefined)
     params() {
       const patterns = checkPatterns(given);
       const cwd = checkCwd(folder);
-      return { patterns, list: (signal) => listInputFiles(patterns, { cwd, signal }), shuffle: undefined };
+      return {
+        patterns,
+        list: (signal) => listInputFiles(patterns, { cwd, signal }),
+        shuffle: undefined,
+      };
     },
   });
 }

@@ -65,7 +65,9 @@ export class Reader<Options extends FileOptions, Position> {
       open(context, { path, options }, position) {
         const reader = format.open(path, options, position);
         const toElement = (record: unknown, offset: number): unknown =>
-          record instanceof MillraceError ? context.fail(record, context.position + offset) : record;
+          record instanceof MillraceError
+            ? context.fail(record, context.position + offset)
+            : record;
         return {
           pull: (limit) => whenReady(reader.read(limit), (records) => records.map(toElement)),
           state: () => reader.position(),
@@ -79,7 +81,9 @@ export class Reader<Options extends FileOptions, Position> {
   readonly openFile = (file: unknown, { args }: Context<FileArgs<Options>>): object => {
     if (typeof file !== 'string') throw invalidArgument(`Expected a path, but got ${show(file)}.`);
     const params = { path: resolve(args.cwd, toPath(file)), options: args.options };
-    return { [NODE]: createNode(this.#records, { options: { name: args.name }, params: () => params }) };
+    return {
+      [NODE]: createNode(this.#records, { options: { name: args.name }, params: () => params }),
+    };
   };
 
   node(kernel: FileKernel<Options>, files: unknown, given: ReaderOptions & Options): Node {

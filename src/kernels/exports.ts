@@ -119,8 +119,8 @@ async function importWithLoader(moduleUrl: string): Promise<{ readonly default?:
 /** tsx is the user's dependency, or else the program that runs their script. */
 async function registerTsx(moduleUrl: string): Promise<void> {
   const flag = process.execArgv.find((argument) => /[/\\]tsx[/\\]dist[/\\]/.test(argument));
-  const { register } = createRequire(flag ?? moduleUrl)('tsx/esm/api') as { register(): unknown };
-  register();
+  const tsx = createRequire(flag ?? moduleUrl)('tsx/esm/api') as { register(): unknown };
+  tsx.register();
 }
 
 function cannotLoad(module: string, cause: unknown): MillraceError {

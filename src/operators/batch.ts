@@ -40,7 +40,10 @@ export function batch(input: Node, size: number, options: BatchOptions): Node {
   });
 }
 
-export function checkCollation({ spec }: Node, { collate, dtypes }: BatchOptions): Collation | 'none' {
+export function checkCollation(
+  { spec }: Node,
+  { collate, dtypes }: BatchOptions,
+): Collation | 'none' {
   if (flag('collate', collate, true)) return { spec, dtypes: checkDTypes(dtypes) };
   if (dtypes === undefined) return 'none';
   throw invalidArgument('dtypes has no effect with { collate: false }. Leave out one of them.');

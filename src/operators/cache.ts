@@ -71,9 +71,11 @@ function fill(
     const behind = context.position - elements.length;
     if (behind === 0) return read(limit);
     return whenReady(read(Math.min(behind, CHUNK_LIMIT)), (chunk) => {
-      if (chunk.length > 0) return void context.discard(chunk);
+      context.discard(chunk);
+      if (chunk.length > 0) return undefined;
       const message = `The cached input ended after ${elements.length} of ${context.position} elements.`;
-      throw context.fail(new MillraceError('ERR_CHECKPOINT_MISMATCH', message), elements.length).error;
+      throw context.fail(new MillraceError('ERR_CHECKPOINT_MISMATCH', message), elements.length)
+        .error;
     });
   }
 
@@ -112,7 +114,10 @@ export function cache(input: Node, directory: unknown, options: NodeOptions): No
     options,
     params() {
       if (directory === undefined) return { store: {}, length: input.cardinality };
-      throw new MillraceError('ERR_UNSUPPORTED', 'The cache is kept in memory, and takes no folder.');
+      throw new MillraceError(
+        'ERR_UNSUPPORTED',
+        'The cache is kept in memory, and takes no folder.',
+      );
     },
   });
 }

@@ -29,7 +29,12 @@ const operator = defineOperator<Batching & { call: Call; collation: Collation | 
 });
 
 /** Batches elements that have the same key. */
-export function groupByWindow(input: Node, key: unknown, size: number, options: GroupOptions): Node {
+export function groupByWindow(
+  input: Node,
+  key: unknown,
+  size: number,
+  options: GroupOptions,
+): Node {
   return createNode(operator, {
     inputs: [input],
     options,

@@ -61,7 +61,8 @@ export function ignoreErrors(input: Node, options: IgnoreErrorsOptions): Node {
     known: ['limit', 'onError'],
     params: () => ({
       limit: integerOrInfinity('limit', options.limit ?? Infinity, 0),
-      onError: options.onError === undefined ? undefined : checkFunction(options.onError, 'onError'),
+      onError:
+        options.onError === undefined ? undefined : checkFunction(options.onError, 'onError'),
     }),
   });
 }

@@ -85,7 +85,8 @@ function toPackedRow(row: Row, { length, padValue }: Params): PackedRow {
 function packCursor(context: CursorContext, params: Params, state?: State): Cursor<State> {
   const { length, strategy, openRows, padValue } = params;
   let dtype = state?.dtype ?? params.dtype;
-  const rows = state?.rows.map((segments) => segments.reduce<Row | undefined>(extend, undefined)!) ?? [];
+  const rows =
+    state?.rows.map((segments) => segments.reduce<Row | undefined>(extend, undefined)!) ?? [];
 
   function toDocument(element: unknown): Tensor | undefined {
     const leaf = flattenTypedArray(element) ?? asLeaf(element);
@@ -117,7 +118,7 @@ function packCursor(context: CursorContext, params: Params, state?: State): Curs
   }
 
   function split(document: Tensor, out: Chunk): void {
-    for (let start = 0; start < document.data.length; ) {
+    for (let start = 0; start < document.data.length;) {
       const end = start + length - (rows[0]?.used ?? 0);
       place(new Tensor(document.dtype, document.data.slice(start, end)), out);
       start = end;

@@ -71,7 +71,9 @@ function checkDType({ dtype = 'float64' }: RangeOptions): RangeDType {
 function bound(name: string, value: unknown, dtype: RangeDType): bigint {
   if (typeof value !== 'bigint') return BigInt(integer(name, value));
   if (dtype !== 'int64') {
-    throw invalidArgument(`${name} is the bigint ${show(value)}. Pass { dtype: 'int64' } for those.`);
+    throw invalidArgument(
+      `${name} is the bigint ${show(value)}. Pass { dtype: 'int64' } for those.`,
+    );
   }
   if (BigInt.asIntN(64, value) === value) return value;
   throw invalidArgument(`${name} must fit int64, but got ${show(value)}.`);

@@ -26,7 +26,9 @@ const operator = defineOperator<Params, { state: unknown }>({
 
     function accept(result: unknown): unknown {
       if (!Array.isArray(result) || result.length !== 2) {
-        throw invalidArgument(`The function must return [state, output], but gave ${show(result)}.`);
+        throw invalidArgument(
+          `The function must return [state, output], but gave ${show(result)}.`,
+        );
       }
       state = result[0];
       return result[1];

@@ -61,7 +61,8 @@ class ShuffleCursor implements Cursor<number> {
 
   /** Passing over everything needs no draws, which is what makes `count()` cheap. */
   skip(count: number): Awaitable<number> {
-    if (count !== Infinity || this.#queue.length > 0 || this.#read > this.#context.position) return 0;
+    if (count !== Infinity || this.#queue.length > 0 || this.#read > this.#context.position)
+      return 0;
     return whenReady(this.#input.skip(count), (passed) => {
       this.#read += passed;
       return passed;

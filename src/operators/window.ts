@@ -66,9 +66,11 @@ const operator = defineOperator<Params, State>({
         return Math.min(gap + span - held.length + (windows - 1) * shift, CHUNK_LIMIT);
       },
       add(element, out, position) {
-        if (gap > 0) return void gap--;
-        positions.push(position);
-        if (held.push(element) === span) emit(out);
+        if (gap > 0) gap--;
+        else {
+          positions.push(position);
+          if (held.push(element) === span) emit(out);
+        }
       },
       finish(out) {
         if (held.length > 0 && !dropRemainder) emit(out);

@@ -88,7 +88,9 @@ export function zip(datasets: unknown, options: NodeOptions): Node {
     options,
     params() {
       if (entries.length > 0) return { keys: entries.map(([key]) => key), isTuple };
-      throw invalidArgument(`It takes a record of one or more datasets, but got ${show(datasets)}.`);
+      throw invalidArgument(
+        `It takes a record of one or more datasets, but got ${show(datasets)}.`,
+      );
     },
   });
 }

@@ -60,7 +60,10 @@ export function padSizesFor(
 }
 
 /** The spec of the batches. `size` is null unless all of them are full. */
-export function collatedSpec({ spec, dtypes, padding }: Collation, size: number | null): ElementSpec {
+export function collatedSpec(
+  { spec, dtypes, padding }: Collation,
+  size: number | null,
+): ElementSpec {
   return mapLeaves(spec, ({ dtype, shape }, keys) => {
     const padded = padding && padSizesFor(padding, keys, shape.length);
     return {

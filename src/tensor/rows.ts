@@ -33,7 +33,8 @@ export function rowsOf(value: unknown, slicing: Slicing, path: FieldPath = ''): 
     const vector = value as Float64Array;
     return {
       length: vector.length,
-      at: (row) => (slicing.keepDType ? new Tensor(dtype, vector.slice(row, row + 1), []) : vector[row]),
+      at: (row) =>
+        slicing.keepDType ? new Tensor(dtype, vector.slice(row, row + 1), []) : vector[row],
       spec: () => scalarSpec(dtype),
     };
   }
@@ -71,7 +72,9 @@ function tensorRows(tensor: Tensor, { keepDType }: Slicing): Rows {
   return {
     length: tensor.shape[0],
     at: (row) =>
-      isWrapped ? new Tensor(tensor.dtype, tensor.data.slice(row, row + 1), []) : rowOf(tensor, row),
+      isWrapped
+        ? new Tensor(tensor.dtype, tensor.data.slice(row, row + 1), [])
+        : rowOf(tensor, row),
     spec: () => rowSpec(specOf(tensor)),
   };
 }

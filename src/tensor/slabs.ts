@@ -10,7 +10,9 @@ const idleSlabs = new Map<number, SharedArrayBuffer[]>();
 /** A slab of at least `bytes`. Pages of it that are never written take no memory. */
 export function takeSlab(bytes: number): SharedArrayBuffer {
   const size = Math.max(SMALLEST_SLAB_BYTES, 2 ** Math.ceil(Math.log2(bytes)));
-  return idleSlabs.get(size)?.pop() ?? idleSlabs.get(size * 2)?.pop() ?? new SharedArrayBuffer(size);
+  return (
+    idleSlabs.get(size)?.pop() ?? idleSlabs.get(size * 2)?.pop() ?? new SharedArrayBuffer(size)
+  );
 }
 
 /** The caller vouches that no thread will read or write the slab again. */

@@ -117,7 +117,8 @@ function haveSameParts(a: object, b: object): boolean {
 
 export function formatSpec(spec: ElementSpec): string {
   if (spec === undefined) return 'unknown';
-  if (isTensorSpec(spec)) return spec.dtype + (spec.shape.length > 0 ? formatShape(spec.shape) : '');
+  if (isTensorSpec(spec))
+    return spec.dtype + (spec.shape.length > 0 ? formatShape(spec.shape) : '');
   if (Array.isArray(spec)) return `[${spec.map(formatSpec).join(', ')}]`;
   const fields = Object.entries(spec).map(([key, part]) => `${key}: ${formatSpec(part)}`);
   return `{ ${fields.join(', ')} }`;

@@ -12,7 +12,8 @@ export function weigh(value: unknown, depth = 0): number {
   }
   if (depth === MAX_DEPTH) return OBJECT_BYTES;
   if (Array.isArray(value)) return OBJECT_BYTES + weighList(value, depth + 1);
-  const parts = value instanceof Map || value instanceof Set ? value.values() : Object.values(value);
+  const parts =
+    value instanceof Map || value instanceof Set ? value.values() : Object.values(value);
   let bytes = OBJECT_BYTES;
   for (const part of parts) bytes += weigh(part, depth + 1);
   return bytes;

@@ -23,7 +23,9 @@ export const cardinalityOf = ({ cardinality }: Case) =>
   (cardinality === 'infinite' ? Infinity : cardinality) as Cardinality;
 
 const mapValues = (object: object, transform: (value: never) => unknown) =>
-  Object.fromEntries(Object.entries(object).map(([key, value]) => [key, transform(value as never)]));
+  Object.fromEntries(
+    Object.entries(object).map(([key, value]) => [key, transform(value as never)]),
+  );
 
 /** A recorded value as millrace has it. Tuples become records keyed 0, 1 and so on. */
 export function decode(value: unknown): unknown {
@@ -50,8 +52,14 @@ export function build(pipeline: Pipeline, functions: Args): Dataset<unknown> {
       counter: () => Dataset.counter(args.start, args.step),
       random: () => Dataset.random({ seed }),
       zip: () => Dataset.zip(mapValues(datasets, nested) as never),
-      sampleFrom: () => Dataset.sampleFrom(datasets.map(nested), { weights: weights ?? undefined, seed, stopOnEmpty }),
-      chooseFrom: () => Dataset.chooseFrom(datasets.map(nested), nested(choices) as never, { stopOnEmpty }),
+      sampleFrom: () =>
+        Dataset.sampleFrom(datasets.map(nested), {
+          weights: weights ?? undefined,
+          seed,
+          stopOnEmpty,
+        }),
+      chooseFrom: () =>
+        Dataset.chooseFrom(datasets.map(nested), nested(choices) as never, { stopOnEmpty }),
     };
     return sources[op]();
   };
@@ -70,7 +78,8 @@ export function build(pipeline: Pipeline, functions: Args): Dataset<unknown> {
       shuffle: () => input.shuffle(bufferSize, options),
       concat: () => input.concat(nested(args.dataset)),
       // TensorFlow's pairs, from millrace's named fields.
-      enumerate: () => input.enumerate(args.start).map(({ index, value }) => ({ 0: index, 1: value })),
+      enumerate: () =>
+        input.enumerate(args.start).map(({ index, value }) => ({ 0: index, 1: value })),
       shard: () => input.shard(count, args.index),
       sample: () => input.sample(rate, options),
       batch: () => input.batch(size, options),
@@ -78,7 +87,11 @@ export function build(pipeline: Pipeline, functions: Args): Dataset<unknown> {
       paddedBatch: () => input.paddedBatch(size, { ...options, padValue }),
       unbatch: () => input.unbatch(),
       window: () => input.window(size, options),
-      scan: () => input.scan(args.initial, (total: number, x) => [total + (x as number), total + (x as number)]),
+      scan: () =>
+        input.scan(args.initial, (total: number, x) => [
+          total + (x as number),
+          total + (x as number),
+        ]),
       unique: () => input.unique(),
       groupByWindow: () => input.groupByWindow(functions[key], size),
       bucketByLength: () => input.bucketByLength({ ...options, padValue } as never),

@@ -12,8 +12,13 @@ export function testCorpus(functions: object): void {
     test.serial(each.id, async (t) => {
       for (const threads of THREADS) {
         if (each.error !== undefined) {
-          const error = await t.throwsAsync(async () => create().toArray({ threads }), { instanceOf: MillraceError });
-          t.is(error.code, error.cause instanceof RangeError ? 'ERR_KERNEL' : 'ERR_INVALID_ARGUMENT');
+          const error = await t.throwsAsync(async () => create().toArray({ threads }), {
+            instanceOf: MillraceError,
+          });
+          t.is(
+            error.code,
+            error.cause instanceof RangeError ? 'ERR_KERNEL' : 'ERR_INVALID_ARGUMENT',
+          );
           continue;
         }
         const dataset = create();
@@ -26,8 +31,13 @@ export function testCorpus(functions: object): void {
           for (const [position, restore] of checkpoints.entries()) {
             const fresh = create();
             const options = { threads: THREADS[(threads + position) % THREADS.length] };
-            t.deepEqual(plain(await fresh.toArray({ ...options, restore })), expected.slice(position), `from ${position}`);
-            if (epoch + 1 < passes.length) t.deepEqual(plain(await fresh.toArray(options)), passes[epoch + 1]);
+            t.deepEqual(
+              plain(await fresh.toArray({ ...options, restore })),
+              expected.slice(position),
+              `from ${position}`,
+            );
+            if (epoch + 1 < passes.length)
+              t.deepEqual(plain(await fresh.toArray(options)), passes[epoch + 1]);
           }
         }
       }

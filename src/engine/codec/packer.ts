@@ -119,7 +119,8 @@ export class Packer {
     if (Object.getPrototypeOf(value) === Object.prototype) return this.#writeRecord(value, depth);
     if (ArrayBuffer.isView(value)) return this.#writeView(value);
     if (isTensor(value)) return this.#writeTensor(value, depth);
-    if (isFailure(value)) return this.#reference(Tag.failure, [toWire(value.error), value.isDismissed]);
+    if (isFailure(value))
+      return this.#reference(Tag.failure, [toWire(value.error), value.isDismissed]);
     if (value instanceof Map) return this.#writeList(Tag.map, [...value], depth);
     if (value instanceof Set) return this.#writeList(Tag.set, [...value], depth);
     if (nodeOf(value) !== undefined) throw new Uncloneable(value);
@@ -223,7 +224,9 @@ function isPlainArray(array: readonly unknown[]): boolean {
 
 function cannotCross(thrown: unknown, what: string): MillraceError {
   if (!(thrown instanceof Uncloneable)) {
-    return invalidArgument(`Reading ${what}, to pass it between threads, threw: ${messageOf(thrown)}`);
+    return invalidArgument(
+      `Reading ${what}, to pass it between threads, threw: ${messageOf(thrown)}`,
+    );
   }
   const field = describePath(thrown.keys.reduce<string>(extendPath, ''), 'it');
   const found = nodeOf(thrown.value) ? 'a Dataset' : show(thrown.value);

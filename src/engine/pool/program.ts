@@ -59,5 +59,7 @@ export function guiltyStep({ steps }: Program, loss: ThreadLost): StepDescriptio
 export function lossError({ rules }: StepDescription, loss: ThreadLost): MillraceError {
   if (loss.hasTimedOut) return timedOut(rules.timeoutMs);
   const { cause } = loss;
-  return new MillraceError('ERR_WORKER_LOST', `The call ended its thread: ${loss.message}`, { cause });
+  return new MillraceError('ERR_WORKER_LOST', `The call ended its thread: ${loss.message}`, {
+    cause,
+  });
 }

@@ -122,7 +122,12 @@ export class RemoteInner extends Stream implements Reader {
     const bookmark = this.journal.bookmark();
     if (before.notes !== undefined) this.journal.adopt(before.notes);
     if (elements.length > 0) {
-      this.#held.push({ elements, before: { ...before.mark, bookmark }, bytes: weigh(elements), handed: 0 });
+      this.#held.push({
+        elements,
+        before: { ...before.mark, bookmark },
+        bytes: weigh(elements),
+        handed: 0,
+      });
     }
     this.#after = { ...after, bookmark };
     this.#isLast = isLast;
@@ -169,7 +174,7 @@ export class RemoteInner extends Stream implements Reader {
   async #isolate(seat: Seat, program: Program): Promise<void> {
     const [step] = program.steps;
     const deadline = performance.now() + ISOLATION_MS;
-    for (let losses = 0; !this.#isLast && !this.isClosed; ) {
+    for (let losses = 0; !this.#isLast && !this.isClosed;) {
       try {
         this.#accept(await this.#request(seat, program, 1));
         if (performance.now() > deadline) return;

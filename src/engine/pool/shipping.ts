@@ -41,7 +41,10 @@ export class Shipping {
     this.#isShared = isShared;
   }
 
-  async send(seat: Seat, { elements, indices, culprit, toTask, ...rest }: Shipment): Promise<Delivery> {
+  async send(
+    seat: Seat,
+    { elements, indices, culprit, toTask, ...rest }: Shipment,
+  ): Promise<Delivery> {
     const arena = new Arena({ isShared: true }, takeSlab);
     const packer = new Packer(arena, true);
     // Failures stay here, and a placeholder goes instead.
@@ -57,7 +60,10 @@ export class Shipping {
     });
     const room = this.#roomFor(elements.length);
     const own = [...arena.own.keys()];
-    const transfer = [...own.filter((buffer) => buffer instanceof ArrayBuffer), ...(room.spares ?? [])];
+    const transfer = [
+      ...own.filter((buffer) => buffer instanceof ArrayBuffer),
+      ...(room.spares ?? []),
+    ];
     const slabs = own.filter((buffer) => buffer instanceof SharedArrayBuffer);
     let unusedSlab = room.slab;
     try {
@@ -86,7 +92,9 @@ export class Shipping {
     const { leases } = this.#run;
     const { buffers, tensorBytes, count } = output;
     this.#slabBytesEach = Math.max(tensorBytes / count, this.#slabBytesEach * FORGETTING);
-    this.#largeSizes = buffers.map(({ byteLength }) => byteLength).filter((size) => size >= OWN_BUFFER_BYTES);
+    this.#largeSizes = buffers
+      .map(({ byteLength }) => byteLength)
+      .filter((size) => size >= OWN_BUFFER_BYTES);
     const results = leases.admit(output);
     if (!output.hasOverflowed) return results;
     // Only this thread makes slabs, or idle ones would pile up here while others were being made.

@@ -28,7 +28,8 @@ export class Inputs {
     for (const { key, stream } of this.#open) {
       if (!stream.isClosed && (key !== 0 || first === undefined)) marks.push([key, stream.mark()]);
     }
-    for (const entry of this.#restored) if (entry[0] !== 0 || first === undefined) marks.push(entry);
+    for (const entry of this.#restored)
+      if (entry[0] !== 0 || first === undefined) marks.push(entry);
     return marks;
   }
 

@@ -94,7 +94,8 @@ export class JobQueue {
   /** Hands on up to `limit` results of a finished job. */
   take(job: Job, limit: number): Chunk {
     const { elements, handed } = job;
-    const chunk = handed === 0 && elements.length <= limit ? elements : elements.slice(handed, handed + limit);
+    const chunk =
+      handed === 0 && elements.length <= limit ? elements : elements.slice(handed, handed + limit);
     const bytes = (job.bytes * chunk.length) / (elements.length - handed);
     this.#weigh(job, job.bytes - bytes);
     this.#startedElements -= chunk.length;

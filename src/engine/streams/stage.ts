@@ -75,7 +75,9 @@ export class Stage extends Stream implements Reader {
     const own = new Picks(offsets);
     return whenReady(this.input.skip(count, own), (passed) => {
       const indices = own.found.map((_, i) => this.given + offsets[i]);
-      return whenReady(this.#processNow(own.found, indices), (results) => picks.pass(passed, results));
+      return whenReady(this.#processNow(own.found, indices), (results) =>
+        picks.pass(passed, results),
+      );
     });
   }
 

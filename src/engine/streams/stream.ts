@@ -62,7 +62,8 @@ export abstract class Stream implements Input {
 
   skip(count: number, picks?: Picks): Awaitable<number> {
     if (this.owed > 0) return whenReady(this.#repay(), () => this.skip(count, picks));
-    if (picks === undefined || this.journal.inherited === undefined) return this.#skip(count, picks);
+    if (picks === undefined || this.journal.inherited === undefined)
+      return this.#skip(count, picks);
     const first = picks.found.length;
     const positions = picks.within(count).map((offset) => this.given + offset);
     return whenReady(this.#skip(count, picks), (passed) => {

@@ -1,6 +1,12 @@
 import { Failure, type Chunk } from '../../graph/chunk.ts';
 import type { Context } from '../../graph/context.ts';
-import type { CursorContext, Input, InputOptions, Origin, Tolerance } from '../../graph/operator.ts';
+import type {
+  CursorContext,
+  Input,
+  InputOptions,
+  Origin,
+  Tolerance,
+} from '../../graph/operator.ts';
 import type { Key } from '../../random/seeds.ts';
 import { culpritOf, locate } from '../blame.ts';
 import { CallContext, drawsUnder, type CallSite } from '../call-context.ts';

@@ -147,7 +147,9 @@ export class UnorderedStage extends Stage {
     const end = script.reduce((last, position) => Math.max(last, position + 1), read);
     const positions = fromRuns([...pending, read, end - read]).toSorted((a, b) => a - b);
     return whenReady(this.backlog.revisit(positions, end), (elements) => {
-      const byPosition = new Map(pinFailures(elements).map((element, i) => [positions[i], element]));
+      const byPosition = new Map(
+        pinFailures(elements).map((element, i) => [positions[i], element]),
+      );
       const scripted = new Set(script);
       for (const indices of [script, positions.filter((position) => !scripted.has(position))]) {
         const inputs = indices.map((position) => byPosition.get(position));

@@ -28,5 +28,5 @@ export default async function handle({ task, beacon, learn, forget }: Envelope):
   }
   const reply: Reply = { output: packer.finish(), ms: performance.now() - clock.start };
   const transfer = arena.buffers.filter((buffer) => buffer instanceof ArrayBuffer);
-  return move({ [transferableSymbol]: transfer, [valueSymbol]: reply } as never);
+  return move({ [transferableSymbol]: transfer, [valueSymbol]: reply });
 }

@@ -30,7 +30,10 @@ export function forgetKernel(id: number): void {
   known.delete(id);
 }
 
-export function loadSteps(descriptions: readonly StepDescription[], signal: AbortSignal): Promise<Step[]> {
+export function loadSteps(
+  descriptions: readonly StepDescription[],
+  signal: AbortSignal,
+): Promise<Step[]> {
   const beacon = poolThread!.beacon!;
   return Promise.all(
     descriptions.map(async (description, number) => {
@@ -59,7 +62,10 @@ async function load(reference: KernelReference, culprit: Culprit): Promise<Loade
 }
 
 /** Shows the pool that this thread's event loop turns while timed calls wait. */
-export async function whilePulsing(steps: readonly StepDescription[], work: () => Promise<void>): Promise<void> {
+export async function whilePulsing(
+  steps: readonly StepDescription[],
+  work: () => Promise<void>,
+): Promise<void> {
   if (steps.every(({ rules }) => rules.timeoutMs === undefined)) return work();
   const timer = setInterval(() => poolThread!.beacon![Beacon.pulse]++, PULSE_MS);
   try {

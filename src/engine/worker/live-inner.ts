@@ -53,8 +53,11 @@ export class LiveInner {
     let chunk: Chunk | undefined;
     let bytes = 0;
     while (elements.length < limit && bytes < byteLimit) {
-      const pulled = this.#pending ?? this.#backlog.pull(Math.min(this.#chunkSize, limit - elements.length));
-      chunk = Array.isArray(pulled) ? pulled : await this.#await(pulled, elements.length > 0 ? deadline : undefined);
+      const pulled =
+        this.#pending ?? this.#backlog.pull(Math.min(this.#chunkSize, limit - elements.length));
+      chunk = Array.isArray(pulled)
+        ? pulled
+        : await this.#await(pulled, elements.length > 0 ? deadline : undefined);
       if (chunk === undefined || chunk.length === 0) break;
       // The calling thread decides what becomes of a failure, and this thread never hears of it.
       for (const element of pinFailures(chunk)) elements.push(element);

@@ -33,9 +33,14 @@ function addResult(packer: Packer, result: unknown, culprit: Culprit, index: num
   }
 }
 
-export function runGather({ input, indices, collation, culprit }: GatherTask, packer: Packer): void {
+export function runGather(
+  { input, indices, collation, culprit }: GatherTask,
+  packer: Packer,
+): void {
   const stack = collating(collation, culprit, packer.allocate);
-  unpack(input).forEach((list, i) => addResult(packer, stack(list, indices[i]), culprit, indices[i]));
+  unpack(input).forEach((list, i) =>
+    addResult(packer, stack(list, indices[i]), culprit, indices[i]),
+  );
 }
 
 /** `clock.start` is set once the kernels are loaded, since loading says nothing of their cost. */
@@ -60,7 +65,13 @@ export function runCalls(task: CallTask, packer: Packer, clock: { start: number 
       }
       const root = rules.yields === 'inner' ? nodeOf(result) : undefined;
       if (root === undefined) addResult(packer, result, culprit, indices[i]);
-      else addPortion(packer, await openHead(task, owner, root, element, indices[i]), culprit, indices[i]);
+      else
+        addPortion(
+          packer,
+          await openHead(task, owner, root, element, indices[i]),
+          culprit,
+          indices[i],
+        );
       if (packer.bytes >= byteLimit) return;
       if (packer.count < nextCheck) continue;
       if (performance.now() - clock.start > OVERRUN_MS) return;
@@ -69,7 +80,13 @@ export function runCalls(task: CallTask, packer: Packer, clock: { start: number 
   }
 }
 
-async function openHead(task: CallTask, owner: Owner, root: Node, outer: unknown, index: number): Promise<Head> {
+async function openHead(
+  task: CallTask,
+  owner: Owner,
+  root: Node,
+  outer: unknown,
+  index: number,
+): Promise<Head> {
   const { steps, failuresAreDropped, notes, byteLimit } = task;
   owner.closeInner(index);
   const opening = { step: steps[0], index, failuresAreDropped, notes: notes?.get(index) };
@@ -111,13 +128,21 @@ export function runPortion(task: PortionTask, packer: Packer): Promise<void> {
 }
 
 /** An element that cannot be sent fails alone, and not with its whole portion. */
-function addPortion(packer: Packer, holder: { portion: Portion }, culprit: Culprit, index: number): void {
+function addPortion(
+  packer: Packer,
+  holder: { portion: Portion },
+  culprit: Culprit,
+  index: number,
+): void {
   try {
     packer.add(holder, "the inner dataset's state");
   } catch {
     const elements = holder.portion.elements.map((element) =>
       sendable(element, 'an inner element', culprit, index),
     );
-    packer.add({ ...holder, portion: { ...holder.portion, elements } }, "the inner dataset's state");
+    packer.add(
+      { ...holder, portion: { ...holder.portion, elements } },
+      "the inner dataset's state",
+    );
   }
 }

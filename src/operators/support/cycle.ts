@@ -115,7 +115,8 @@ export class CycleCursor implements Cursor<CycleState> {
 
   #oldestNeeded(): number {
     let oldest = this.#next;
-    for (const slot of this.#slots) if (slot && !isSpent(slot)) oldest = Math.min(oldest, slot.outer);
+    for (const slot of this.#slots)
+      if (slot && !isSpent(slot)) oldest = Math.min(oldest, slot.outer);
     return oldest;
   }
 
@@ -146,7 +147,10 @@ export class CycleCursor implements Cursor<CycleState> {
       this.#open(this.#turn, outer, this.#waiting.pop(), 0);
       return undefined;
     }
-    if (this.#hasEnded) return this.#openCount === 0 ? out : void this.#moveOn();
+    if (this.#hasEnded) {
+      this.#moveOn();
+      return this.#openCount === 0 ? out : undefined;
+    }
     if (out.length > 0 && !this.#input.hasReady()) return out;
     this.#backlog.forgetBefore(this.#oldestNeeded());
     // Asking in proportion to what was opened keeps a few large inner datasets from being made early.

@@ -16,7 +16,8 @@ export function slicingOf(isList: boolean): Slicing {
 
 /** The spec of the slices. An array with a spec of its own is a tuple only if it holds tensors. */
 export function checkRowSpec(spec: ElementSpec): ElementSpec {
-  if (Array.isArray(spec) && leavesOf(spec).some(({ shape }) => shape.length === 0)) return undefined;
+  if (Array.isArray(spec) && leavesOf(spec).some(({ shape }) => shape.length === 0))
+    return undefined;
   if (leavesOf(spec).every(({ shape }) => shape.length > 0)) return rowSpec(spec);
   throw invalidArgument(`Cannot slice scalars, and the elements are ${formatSpec(spec)}.`);
 }
