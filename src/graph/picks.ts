@@ -3,6 +3,7 @@ import type { Chunk } from './chunk.ts';
 /**
  * Goes with a `skip` that replays elements which were read before a checkpoint, and collects the
  * few of them that are needed again. Operators pass it upstream, so that only those are computed.
+ * A replay may ask for more than there is, as it does for the members of a short last batch.
  */
 export class Picks {
   readonly found: unknown[] = [];

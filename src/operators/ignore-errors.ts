@@ -39,14 +39,15 @@ const operator = defineOperator<Tolerance>({
         const dropped = input.knownFailures().filter(({ isDismissed }) => isDismissed);
         const survivors = new Survivors(input.position, dropped);
         const own = new Picks(picks.within(count).map((offset) => survivors.offsetOf(offset)));
-        return whenReady(input.replay(survivors.offsetOf(count - 1) + 1, own), () => {
+        return whenReady(input.skip(survivors.offsetOf(count - 1) + 1, own), (read) => {
           // One that fails only now keeps its place, as a gap that nobody sees.
           for (const failure of own.found.filter(isFailure)) {
             if (tolerates(tolerance, dropped.length, failure)) {
               context.report(failure, tolerance.onError);
             }
           }
-          return picks.pass(count, own.found);
+          const passedOver = dropped.filter(({ position }) => position < input.position);
+          return picks.pass(read - passedOver.length, own.found);
         });
       },
     };

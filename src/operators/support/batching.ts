@@ -63,7 +63,7 @@ export function batchCursor(context: CursorContext, batching: Batching): Cursor<
     isSettled,
     skip(count, picks) {
       if (!isSettled()) return 0;
-      if (picks !== undefined) return replayBatches(input, size, count, picks);
+      if (picks !== undefined) return replayBatches(input, batching, count, picks);
       // Only running the elements can tell which of them fail, and so where the batches end.
       if (context.failuresAreDropped) return 0;
       return whenReady(input.skip(count * size), (passed) => batchesIn(passed, batching));
@@ -76,7 +76,8 @@ export function batchCursor(context: CursorContext, batching: Batching): Cursor<
 type Output = { readonly failureAt: number } | { readonly batch: number };
 
 /** Passes over whole batches by arithmetic, following the failures that the checkpoint lists. */
-function replayBatches(input: Input, size: number, count: number, picks: Picks): Awaitable<number> {
+function replayBatches(input: Input, batching: Batching, count: number, picks: Picks): Awaitable<number> {
+  const { size } = batching;
   const failures = input.knownFailures();
   const offsets = failures.map(({ position }) => position - input.position);
   // A failure goes out after the earlier failures, and after the batches that were full by then.
@@ -103,14 +104,14 @@ function replayBatches(input: Input, size: number, count: number, picks: Picks):
   const own = new Picks(wanted);
 
   return whenReady(input.skip(span, own), (read) => {
-    // Only the last batch can be short. If more is missing, the data has changed.
-    if (span - read >= size) return 0;
+    const failed = offsets.filter((offset) => offset < read).length;
+    const given = Math.min(passed, failed + batchesIn(read - failed, batching));
     const found = new Map(own.found.map((element, i) => [wanted[i], element]));
     const rebuild = (source: number | number[]): unknown =>
       typeof source === 'number'
         ? found.get(source)
         : rebuildBatch(source.filter((offset) => offset < read).map((offset) => found.get(offset)));
-    return picks.pass(passed, sources.map(rebuild));
+    return picks.pass(given, sources.slice(0, picks.within(given).length).map(rebuild));
   });
 }
 
