@@ -3,12 +3,15 @@ import { MillraceError } from '../errors.ts';
 import { kernelOf, type KernelDefinition } from '../graph/functions.ts';
 import { callOf, placesOf, withoutReadAhead } from '../graph/node.ts';
 import type { Node } from '../graph/operator.ts';
+import { isRecord, mapFields } from '../tensor/structure.ts';
 
 /** For each node: its op, a digest of its parameters and inputs, and its kernel's name if known. */
 export type Fingerprint = readonly (readonly [op: string, digest: string, kernel: string | null])[];
 
 /** Gives the name that a kernel is exported under, where that is known. */
 export type KernelNames = (definition: KernelDefinition) => string | undefined;
+
+const MAX_CHANNEL_DEPTH = 3;
 
 const paramDigests = new WeakMap<Node, string>();
 
@@ -38,10 +41,22 @@ function digestParams(node: Node): string {
     digest(
       operator.identity
         ? operator.identity(params)
-        : { ...(params as object), call: call && [call.ordered, kernelOf(call.fn)?.args] },
+        : {
+            ...(params as object),
+            call: call && [call.ordered, withoutSharedMemory(kernelOf(call.fn)?.args)],
+          },
     );
   paramDigests.set(node, known);
   return known;
+}
+
+/** Shared memory in a kernel's arguments is a channel, such as a counter, and its contents come and go. */
+function withoutSharedMemory(args: unknown, depth = 0): unknown {
+  if (ArrayBuffer.isView(args)) return args.buffer instanceof SharedArrayBuffer ? null : args;
+  if (depth === MAX_CHANNEL_DEPTH) return args;
+  const strip = (part: unknown): unknown => withoutSharedMemory(part, depth + 1);
+  if (Array.isArray(args)) return args.map(strip);
+  return isRecord(args) ? mapFields(args, strip) : args;
 }
 
 export function checkFingerprint(saved: Fingerprint, root: Node, nameOf: KernelNames): void {

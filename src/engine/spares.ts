@@ -4,7 +4,6 @@ import { isTensor } from '../tensor/tensor.ts';
 import { OWN_BUFFER_BYTES } from './codec/arena.ts';
 
 const MAX_SPARES = 32;
-const MAX_DEPTH = 32;
 
 /** Buffers that the consumer has released. Filling one again saves faulting in fresh pages. */
 export class Spares {
@@ -17,11 +16,12 @@ export class Spares {
   }
 
   /** Detaches the tensors that have a buffer to themselves, so that stale views of them are empty. */
-  reclaim(value: unknown, depth = 0): void {
+  reclaim(value: unknown, seen = new Set<unknown>()): void {
     const view = isTensor(value) ? value.data : value;
     if (dtypeOfArray(view) !== undefined) this.#detach(view as ArrayBufferView);
-    else if (depth < MAX_DEPTH && (Array.isArray(value) || isRecord(value))) {
-      for (const part of Object.values(value)) this.reclaim(part, depth + 1);
+    else if ((Array.isArray(value) || isRecord(value)) && !seen.has(value)) {
+      seen.add(value);
+      for (const part of Object.values(value)) this.reclaim(part, seen);
     }
   }
 

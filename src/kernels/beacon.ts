@@ -12,7 +12,9 @@ export const Beacon = {
   pulse: 3,
   /** Above 0 while the thread does work that has no time limit. */
   untimed: 4,
-  length: 5,
+  /** The first of the words that hold the tickets of tasks which have not begun. */
+  tickets: 5,
+  length: 64,
 } as const;
 
 /** Marks a thread as one of the pool's. It lives in `workerData`, so every copy of this module sees it. */

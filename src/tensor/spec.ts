@@ -55,11 +55,12 @@ export function leavesOf(spec: ElementSpec): TensorSpec[] {
   return isTensorSpec(spec) ? [spec] : Object.values(spec).flatMap(leavesOf);
 }
 
-export function specOf(value: unknown, depth = 0): ElementSpec {
+export function specOf(value: unknown, ancestors: readonly unknown[] = []): ElementSpec {
   const leaf = asLeaf(value);
   if (typeof leaf === 'object') return leaf.dtype && { dtype: leaf.dtype, shape: leaf.shape };
-  if (leaf === 'ragged' || depth === MAX_DEPTH) return undefined;
-  const specOfPart = (part: unknown): ElementSpec => specOf(part, depth + 1);
+  if (leaf === 'ragged' || ancestors.length === MAX_DEPTH || ancestors.includes(value))
+    return undefined;
+  const specOfPart = (part: unknown): ElementSpec => specOf(part, [...ancestors, value]);
   if (Array.isArray(value)) return value.map(specOfPart);
   return isRecord(value) ? mapFields(value, specOfPart) : undefined;
 }

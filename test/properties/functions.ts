@@ -1,7 +1,8 @@
 import { Dataset, kernel, type Context } from '../../src/index.ts';
 
 /** Folds a list into one number, so that any operator can follow any other. */
-export const fold = (values: Iterable<number>) => [...values].reduce((sum, x) => (sum * 31 + x) % 10_007, 7);
+export const fold = (values: Iterable<number>) =>
+  [...values].reduce((sum, x) => (sum * 31 + x) % 10_007, 7);
 
 export const failsAt = (x: number, modulus: number) => x % modulus === 1;
 
@@ -30,5 +31,8 @@ export const functions = {
 };
 
 export const kernels = Object.fromEntries(
-  Object.entries(functions).map(([name, fn]) => [name, kernel<never, unknown, unknown>(import.meta.url, fn)]),
+  Object.entries(functions).map(([name, fn]) => [
+    name,
+    kernel<never, unknown, unknown>(import.meta.url, fn),
+  ]),
 );

@@ -24,32 +24,40 @@ const arbitraryTrial = fc.record({
 });
 
 test('random pipelines give what the array model gives, through any chain of restores', async (t) => {
-  const property = fc.asyncProperty(arbitraryTrial, async ({ length, isLive, steps, epoch, legs }) => {
-    const world: World = { reported: [] };
-    const received: (number | null)[] = [];
-    const onError = (error: Error) => {
-      report(world, error);
-      received.push(null);
-    };
-    let restore: Uint8Array | undefined;
-    for (const [number, { reads, chunk, ...options }] of legs.entries()) {
-      const [dataset] = build(length, isLive, steps, world);
-      // Something must follow the last step, or an ignoreErrors there would report in between.
-      const iterator = dataset.take(-1).ignoreErrors({ onError }).iterator({ ...options, restore, epoch });
-      const chunks = iterator.chunks(chunk);
-      for (let left = number === legs.length - 1 ? Infinity : reads; left > 0; left--) {
-        const { done, value } = await chunks.next();
-        if (done) break;
-        received.push(...value);
+  const property = fc.asyncProperty(
+    arbitraryTrial,
+    async ({ length, isLive, steps, epoch, legs }) => {
+      const world: World = { reported: [] };
+      const received: (number | null)[] = [];
+      const onError = (error: Error) => {
+        report(world, error);
+        received.push(null);
+      };
+      let restore: Uint8Array | undefined;
+      for (const [number, { reads, chunk, ...options }] of legs.entries()) {
+        const [dataset] = build(length, isLive, steps, world);
+        // Something must follow the last step, or an ignoreErrors there would report in between.
+        const iterator = dataset
+          .take(-1)
+          .ignoreErrors({ onError })
+          .iterator({ ...options, restore, epoch });
+        const chunks = iterator.chunks(chunk);
+        for (let left = number === legs.length - 1 ? Infinity : reads; left > 0; left--) {
+          const { done, value } = await chunks.next();
+          if (done) break;
+          received.push(...value);
+        }
+        restore = iterator.save();
+        await iterator.return();
+        if (iterator.position !== received.filter(isValue).length)
+          throw new Error('The position is wrong.');
       }
-      restore = iterator.save();
-      await iterator.return();
-      if (iterator.position !== received.filter(isValue).length) throw new Error('The position is wrong.');
-    }
-    const expected = build(length, isLive, steps, world)[1](BigInt(epoch));
-    if (received.join() !== expected.join()) throw new Error(`Expected\n${expected.join()}\nbut got\n${received.join()}`);
-    const flaky = world.reported.filter((id) => id.startsWith('flaky'));
-    if (new Set(flaky).size < flaky.length) throw new Error('A failure was reported twice.');
-  });
+      const expected = build(length, isLive, steps, world)[1](BigInt(epoch));
+      if (received.join() !== expected.join())
+        throw new Error(`Expected\n${expected.join()}\nbut got\n${received.join()}`);
+      const flaky = world.reported.filter((id) => id.startsWith('flaky'));
+      if (new Set(flaky).size < flaky.length) throw new Error('A failure was reported twice.');
+    },
+  );
   await t.notThrowsAsync(fc.assert(property, { seed, numRuns, includeErrorInReport: true }));
 });

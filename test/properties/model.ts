@@ -10,7 +10,8 @@ export const isValue = (item: Item) => item !== null;
 export const each = (items: Item[], fn: (x: number, index: number) => Item) =>
   items.map((item, index) => (item === null ? null : fn(item, index)));
 
-export const failing = (items: Item[], modulus: number) => each(items, (x) => (failsAt(x, modulus) ? null : x));
+export const failing = (items: Item[], modulus: number) =>
+  each(items, (x) => (failsAt(x, modulus) ? null : x));
 
 export const expand = (items: Item[], fn: (x: number, index: number) => Item[]) =>
   items.flatMap((item, index) => (item === null ? [null] : fn(item, index)));
@@ -31,7 +32,9 @@ export function shuffle(items: Item[], size: number, seed: number, epoch: bigint
 
 export function sample(items: Item[], rate: number, seed: number): Item[] {
   const words = new Philox(toSeedPair(seed)!);
-  return expand(items, (x, index) => ((words.wordAt(index) & 0x7fffff) / 2 ** 23 < rate ? [x] : []));
+  return expand(items, (x, index) =>
+    (words.wordAt(index) & 0x7fffff) / 2 ** 23 < rate ? [x] : [],
+  );
 }
 
 /** Each window leaves with its last element, so failures go ahead of the one that they interrupt. */
@@ -46,7 +49,9 @@ export function windows(items: Item[], size: number, shift: number): Item[] {
 
 export function groups(items: Item[], keys: number, size: number): Item[] {
   const open = Array.from({ length: keys }, (): number[] => []);
-  const full = expand(items, (x) => (open[x % keys].push(x) === size ? [fold(open[x % keys].splice(0))] : []));
+  const full = expand(items, (x) =>
+    open[x % keys].push(x) === size ? [fold(open[x % keys].splice(0))] : [],
+  );
   return [...full, ...open.filter((group) => group.length > 0).map(fold)];
 }
 

@@ -35,16 +35,29 @@ function using(name: keyof typeof functions, { how }: Step, args?: number): [nev
 
 const foldTensor = ({ data }: Tensor) => fold(data as Float64Array);
 const simple =
-  (build: (input: Dataset<number>, step: Step) => Dataset<number>, apply: (items: model.Item[], step: Step, epoch: bigint) => model.Item[]): Builder =>
+  (
+    build: (input: Dataset<number>, step: Step) => Dataset<number>,
+    apply: (items: model.Item[], step: Step, epoch: bigint) => model.Item[],
+  ): Builder =>
   (input, before, step) => [build(input, step), (epoch) => apply(before(epoch), step, epoch)];
 
-const interleaving = (name: keyof typeof functions, inner: (x: number, modulus: number) => model.Item[]) =>
+const interleaving = (
+  name: keyof typeof functions,
+  inner: (x: number, modulus: number) => model.Item[],
+) =>
   simple(
     (input, step) => {
       const [fn, options] = using(name, step, step.a + 6);
-      return input.take(25).interleave(fn, { ...options, cycleLength: step.a, blockLength: step.b });
+      return input
+        .take(25)
+        .interleave(fn, { ...options, cycleLength: step.a, blockLength: step.b });
     },
-    (items, { a, b }) => model.interleave(items.slice(0, 25).map((x) => (x === null ? [null] : inner(x, a + 6))), a, b),
+    (items, { a, b }) =>
+      model.interleave(
+        items.slice(0, 25).map((x) => (x === null ? [null] : inner(x, a + 6))),
+        a,
+        b,
+      ),
   );
 
 const steps = {
@@ -81,12 +94,30 @@ const steps = {
     (input, { a, b }) => input.shuffle(a * b, { seed: a }),
     (items, { a, b }, epoch) => model.shuffle(items, a * b, a, epoch),
   ),
-  take: simple((input, { a, b }) => input.take(a * 7 + b), (items, { a, b }) => items.slice(0, a * 7 + b)),
-  skip: simple((input, { a }) => input.skip(a), (items, { a }) => items.slice(a)),
-  shard: simple((input, { a }) => input.shard(2, a % 2), (items, { a }) => items.filter((_, i) => i % 2 === a % 2)),
-  sample: simple((input, { a }) => input.sample(0.75, { seed: a }), (items, { a }) => model.sample(items, 0.75, a)),
-  repeat: ((input, before) => [input.repeat(2), (epoch) => [...before(epoch * 2n), ...before(epoch * 2n + 1n)]]) satisfies Builder as Builder,
-  concat: simple((input, { a }) => input.concat(Dataset.range(a)), (items, { a }) => [...items, ...Array(a).keys()]),
+  take: simple(
+    (input, { a, b }) => input.take(a * 7 + b),
+    (items, { a, b }) => items.slice(0, a * 7 + b),
+  ),
+  skip: simple(
+    (input, { a }) => input.skip(a),
+    (items, { a }) => items.slice(a),
+  ),
+  shard: simple(
+    (input, { a }) => input.shard(2, a % 2),
+    (items, { a }) => items.filter((_, i) => i % 2 === a % 2),
+  ),
+  sample: simple(
+    (input, { a }) => input.sample(0.75, { seed: a }),
+    (items, { a }) => model.sample(items, 0.75, a),
+  ),
+  repeat: ((input, before) => [
+    input.repeat(2),
+    (epoch) => [...before(epoch * 2n), ...before(epoch * 2n + 1n)],
+  ]) satisfies Builder as Builder,
+  concat: simple(
+    (input, { a }) => input.concat(Dataset.range(a)),
+    (items, { a }) => [...items, ...Array(a).keys()],
+  ),
   zip: simple(
     (input) => Dataset.zip({ i: Dataset.counter(), x: input }).map(({ i, x }) => i + x),
     (items) => model.each(items, (x, index) => x + index),
@@ -95,19 +126,42 @@ const steps = {
     (input) => input.enumerate().map(({ index, value }) => index + value),
     (items) => model.each(items, (x, index) => x + index),
   ),
-  batch: simple((input, { a }) => input.batch(a).map(foldTensor), (items, { a }) => model.windows(items, a, a)),
-  tensorBatch: simple(
-    (input, step) => input.map(...using('toTensor', step)).batch(step.a).map((batch) => fold((batch as Tensor<'float64'>).data.filter((_, i) => i % 2 === 0))),
+  batch: simple(
+    (input, { a }) => input.batch(a).map(foldTensor),
     (items, { a }) => model.windows(items, a, a),
   ),
-  window: simple((input, { a, b }) => input.window(a, { shift: b }).map(fold), (items, { a, b }) => model.windows(items, a, b)),
-  unbatch: simple((input) => input.map((x) => innerValues(x).slice(0, 3)).unbatch(), (items) => model.expand(items, (x) => innerValues(x).slice(0, 3))),
+  tensorBatch: simple(
+    (input, step) =>
+      input
+        .map(...using('toTensor', step))
+        .batch(step.a)
+        .map((batch) => fold((batch as Tensor<'float64'>).data.filter((_, i) => i % 2 === 0))),
+    (items, { a }) => model.windows(items, a, a),
+  ),
+  window: simple(
+    (input, { a, b }) => input.window(a, { shift: b }).map(fold),
+    (items, { a, b }) => model.windows(items, a, b),
+  ),
+  unbatch: simple(
+    (input) => input.map((x) => innerValues(x).slice(0, 3)).unbatch(),
+    (items) => model.expand(items, (x) => innerValues(x).slice(0, 3)),
+  ),
   rebatch: simple(
-    (input, { a }) => input.map(innerValues).rebatch(a + 2).map(foldTensor),
+    (input, { a }) =>
+      input
+        .map(innerValues)
+        .rebatch(a + 2)
+        .map(foldTensor),
     (items, { a }) => model.windows(model.expand(items, innerValues), a + 2, a + 2),
   ),
-  group: simple((input, { a, b }) => input.groupByWindow((x) => x % a, b).map(foldTensor), (items, { a, b }) => model.groups(items, a, b)),
-  unique: simple((input) => input.unique(), (items) => items.filter((x, i) => x === null || items.indexOf(x) === i)),
+  group: simple(
+    (input, { a, b }) => input.groupByWindow((x) => x % a, b).map(foldTensor),
+    (items, { a, b }) => model.groups(items, a, b),
+  ),
+  unique: simple(
+    (input) => input.unique(),
+    (items) => items.filter((x, i) => x === null || items.indexOf(x) === i),
+  ),
   scan: simple(
     (input) => input.scan(0, (sum, x) => [sum + x, (sum + x) % 1009]),
     (items) => {
@@ -115,7 +169,10 @@ const steps = {
       return model.each(items, (x) => (sum += x) % 1009);
     },
   ),
-  prefetch: simple((input, { a }) => input.prefetch(a), (items) => items),
+  prefetch: simple(
+    (input, { a }) => input.prefetch(a),
+    (items) => items,
+  ),
   ignoreErrors: ((input, before, _, world) => [
     input.ignoreErrors({ onError: (error) => report(world, error) }),
     (epoch) => before(epoch).filter(model.isValue),
@@ -127,7 +184,16 @@ export function report({ reported }: World, { cause }: Error): void {
 }
 
 /** Failures, and the operators that buffer them, come up more often than the rest. */
-const NAMES = [...Object.keys(steps), 'fail', 'flaky', 'flaky', 'shuffle', 'shuffle', 'batch', 'ignoreErrors'] as Step['name'][];
+const NAMES = [
+  ...Object.keys(steps),
+  'fail',
+  'flaky',
+  'flaky',
+  'shuffle',
+  'shuffle',
+  'batch',
+  'ignoreErrors',
+] as Step['name'][];
 
 export const arbitrarySteps = fc.array(
   fc.record({
@@ -144,6 +210,12 @@ export function build(length: number, isLive: boolean, list: readonly Step[], wo
   async function* count() {
     for (let i = 0; i < length; i++) yield i;
   }
-  const source: Built = [isLive ? Dataset.fromGenerator(count) : Dataset.range(length), () => [...Array(length).keys()]];
-  return list.reduce(([input, before], step) => steps[step.name](input, before, step, world), source);
+  const source: Built = [
+    isLive ? Dataset.fromGenerator(count) : Dataset.range(length),
+    () => [...Array(length).keys()],
+  ];
+  return list.reduce(
+    ([input, before], step) => steps[step.name](input, before, step, world),
+    source,
+  );
 }

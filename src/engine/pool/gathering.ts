@@ -6,7 +6,7 @@ import type { CollatePlan } from '../planner.ts';
 import type { Run } from '../run.ts';
 import type { Transform } from '../step.ts';
 import type { Processor } from '../streams/job-queue.ts';
-import { Shipping } from './shipping.ts';
+import { Recalled, Shipping } from './shipping.ts';
 import { newOwner } from './tasks.ts';
 import { ThreadLost } from './thread.ts';
 
@@ -68,11 +68,13 @@ export class Gathering implements Processor {
         elements: lists,
         indices,
         culprit,
+        isMovable: true,
         toTask: (input, room) => ({ ...work, input, room }),
       });
       this.#run.leases.release(lists);
       return results;
     } catch (error) {
+      if (error instanceof Recalled) return this.#gatherInPool(lists, indices);
       if (error instanceof ThreadLost) return this.#gatherHere(lists, indices);
       throw error;
     }

@@ -10,7 +10,7 @@ import { innerKey } from '../streams/surroundings.ts';
 import { guiltyStep, lossError, programOf, type Program } from './program.ts';
 import type { Seat } from './seat.ts';
 import { withSpareThread } from './shared-pool.ts';
-import { Shipping, type Delivery } from './shipping.ts';
+import { Recalled, Shipping, type Delivery } from './shipping.ts';
 import { LARGEST_PORTION, newOwner, TASK_MS } from './tasks.ts';
 import { ThreadLost } from './thread.ts';
 
@@ -65,7 +65,9 @@ export class KernelCalls implements Processor {
     try {
       results = this.#measure(await scheduler.occupy(seat, weight, sent));
     } catch (error) {
-      if (!(error instanceof ThreadLost)) throw error;
+      if (error instanceof Recalled && !this.#isClosed)
+        return this.process(elements, indices, byteLimit);
+      if (!(error instanceof ThreadLost || error instanceof Recalled)) throw error;
       results = await this.#isolate(program, elements, indices);
     }
     leases.release(elements.slice(0, results.length));
@@ -115,6 +117,7 @@ export class KernelCalls implements Processor {
       culprit: steps[0].culprit,
       kernels,
       timeoutMs,
+      isMovable: true,
       toTask: (input, room) => ({ ...work, input, room }),
     });
   }

@@ -104,7 +104,8 @@ export class RemoteInner extends Stream implements Reader {
 
   protected dispose(): void {
     this.run.scheduler.withdraw(this);
-    if (!this.#isLast) this.#seat?.cancel(this.#head.owner, this.#index);
+    // An inner dataset closes early only with its whole interleave, whose work this gives up.
+    if (!this.#isLast) this.#seat?.cancel(this.#head.owner);
   }
 
   #handOn(limit: number): Chunk {

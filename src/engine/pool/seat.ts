@@ -38,11 +38,11 @@ export class Seat {
     }
   }
 
-  /** Gives up an owner's work here, or one of its inner datasets. */
-  cancel(owner: number, index?: number): void {
+  /** Gives up an owner's work here. */
+  cancel(owner: number): void {
     if (this.thread === undefined && this.load === 0) return;
     // A thread that is lost has let go of everything.
-    this.run({ task: { kind: 'close', owner, index } }).catch(() => {});
+    this.run({ task: { kind: 'close', owner } }).catch(() => {});
   }
 
   fill(thread: Thread): void {

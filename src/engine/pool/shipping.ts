@@ -7,7 +7,7 @@ import type { Parcel } from '../codec/parcel.ts';
 import { fromWire } from '../codec/wire-error.ts';
 import type { Run } from '../run.ts';
 import type { Seat } from './seat.ts';
-import type { Task } from './tasks.ts';
+import type { Reply, Task } from './tasks.ts';
 import type { Dispatch } from './thread.ts';
 
 export interface Shipment extends Pick<Dispatch, 'kernels' | 'timeoutMs'> {
@@ -15,6 +15,8 @@ export interface Shipment extends Pick<Dispatch, 'kernels' | 'timeoutMs'> {
   readonly indices: readonly number[];
   /** Is blamed for an element that cannot be sent. */
   readonly culprit: Culprit;
+  /** Any thread will do, so it is taken back if it waits while another is idle. */
+  readonly isMovable?: boolean;
   readonly toTask: (input: Parcel, room: Room) => Task;
 }
 
@@ -23,6 +25,9 @@ export interface Delivery {
   /** How long the thread worked on them. */
   readonly ms: number;
 }
+
+/** The task was taken back before it began. */
+export class Recalled extends Error {}
 
 /** How quickly the memory of an unusually large result fades. */
 const FORGETTING = 0.9;
@@ -43,7 +48,7 @@ export class Shipping {
 
   async send(
     seat: Seat,
-    { elements, indices, culprit, toTask, ...rest }: Shipment,
+    { elements, indices, culprit, toTask, isMovable, ...rest }: Shipment,
   ): Promise<Delivery> {
     const arena = new Arena({ isShared: true }, takeSlab);
     const packer = new Packer(arena, true);
@@ -67,7 +72,8 @@ export class Shipping {
     const slabs = own.filter((buffer) => buffer instanceof SharedArrayBuffer);
     let unusedSlab = room.slab;
     try {
-      const reply = await seat.run({ task: toTask(packer.finish(), room), transfer, ...rest });
+      const dispatch = { task: toTask(packer.finish(), room), transfer, ...rest };
+      const reply = await (isMovable ? this.#runMovable(seat, dispatch) : seat.run(dispatch));
       if ('fault' in reply) throw fromWire(reply.fault);
       unusedSlab = undefined;
       const results = this.#admit(reply.output);
@@ -77,6 +83,17 @@ export class Shipping {
       slabs.forEach(returnSlab);
       if (unusedSlab !== undefined) returnSlab(unusedSlab);
     }
+  }
+
+  #runMovable(seat: Seat, dispatch: Dispatch): Promise<Reply> {
+    return new Promise((resolve, reject) => {
+      const recall = {
+        isWanted: () =>
+          !this.#run.signal.aborted && this.#run.scheduler.seats().some(({ load }) => load === 0),
+        onRecalled: () => reject(new Recalled()),
+      };
+      seat.run({ ...dispatch, recall }).then(resolve, reject);
+    });
   }
 
   #roomFor(count: number): Room {

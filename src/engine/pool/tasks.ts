@@ -9,6 +9,7 @@ import type { Room } from '../codec/arena.ts';
 import type { Parcel } from '../codec/parcel.ts';
 import type { WireError } from '../codec/wire-error.ts';
 import type { StepRules } from '../step.ts';
+import type { Ticket } from './tickets.ts';
 
 /** A task lasts about this long: far above its overhead, and short enough to share a thread. */
 export const TASK_MS = 6;
@@ -71,17 +72,17 @@ export interface PortionTask extends KernelWork {
   readonly limit: number;
 }
 
-/** Ends an owner's calls and inner datasets, or only the inner dataset of one outer position. */
+/** Ends an owner's calls and inner datasets. */
 export interface CloseTask {
   readonly kind: 'close';
   readonly owner: number;
-  readonly index?: number | undefined;
 }
 
 export type Task = CallTask | GatherTask | PortionTask | CloseTask;
 
 export interface Envelope {
   readonly task: Task;
+  readonly ticket: Ticket | undefined;
   /** Comes with a thread's first task. */
   readonly beacon: Int32Array | undefined;
   readonly learn: readonly KernelReference[];

@@ -5,6 +5,7 @@ import { queueOptionsSymbol, type Piscina } from 'piscina';
 import { messageOf, MillraceError } from '../../errors.ts';
 import { Beacon, prepareToStop } from '../../kernels/beacon.ts';
 import type { Envelope, KernelReference, Reply, Task } from './tasks.ts';
+import { claim, issueTicket, type Ticket } from './tickets.ts';
 
 export interface Dispatch {
   readonly task: Task;
@@ -12,6 +13,13 @@ export interface Dispatch {
   readonly transfer?: readonly ArrayBuffer[];
   /** The thread is ended if one of the task's calls blocks it for longer. */
   readonly timeoutMs?: number | undefined;
+  readonly recall?: Recall | undefined;
+}
+
+/** Lets a task that has been waiting behind a long call be taken back. */
+export interface Recall {
+  isWanted(): boolean;
+  onRecalled(): void;
 }
 
 /** The thread ended before it answered. That need not be this task's doing. */
@@ -30,6 +38,9 @@ export class ThreadLost extends Error {
 interface Running {
   readonly owner: number;
   readonly timeoutMs: number | undefined;
+  readonly sentAt: number;
+  readonly recall: Recall | undefined;
+  ticket: Ticket | undefined;
   abandonedAt: number | undefined;
 }
 
@@ -61,12 +72,26 @@ export class Thread {
     this.#worker = worker;
   }
 
-  async run({ task, kernels = [], transfer, timeoutMs }: Dispatch): Promise<Reply> {
-    const running: Running = { owner: task.owner, timeoutMs, abandonedAt: undefined };
-    if (task.kind === 'close' && task.index === undefined) this.#abandon(task.owner);
+  async run({ task, kernels = [], transfer, timeoutMs, recall }: Dispatch): Promise<Reply> {
+    const { owner } = task;
+    const ticket = recall && this.#running.size > 0 ? issueTicket(this.#beacon) : undefined;
+    const running = {
+      owner,
+      timeoutMs,
+      sentAt: performance.now(),
+      recall,
+      ticket,
+      abandonedAt: undefined,
+    };
+    if (task.kind === 'close') this.#abandon(owner);
     this.#running.add(running);
-    if (timeoutMs !== undefined) this.#startWatching();
-    const message = { ...this.#wrap(task, kernels), [queueOptionsSymbol]: { threadId: this.id } };
+    if (timeoutMs !== undefined || ticket !== undefined) this.#startWatching();
+    const message = {
+      task,
+      ticket,
+      ...this.#news(kernels),
+      [queueOptionsSymbol]: { threadId: this.id },
+    };
     try {
       return await this.#piscina.run(message, { transferList: transfer as never });
     } catch (cause) {
@@ -83,7 +108,7 @@ export class Thread {
     prepareToStop(this.#beacon);
   }
 
-  #wrap(task: Task, kernels: readonly KernelReference[]): Envelope {
+  #news(kernels: readonly KernelReference[]): Pick<Envelope, 'beacon' | 'learn' | 'forget'> {
     const learn = kernels.filter(({ id }) => {
       const isKnown = this.#kernels.delete(id);
       this.#kernels.add(id);
@@ -94,7 +119,7 @@ export class Thread {
     for (const id of forget) this.#kernels.delete(id);
     const beacon = this.#hasBeacon ? undefined : this.#beacon;
     this.#hasBeacon = true;
-    return { task, beacon, learn, forget };
+    return { beacon, learn, forget };
   }
 
   #explainLoss(cause: unknown): Error {
@@ -124,6 +149,7 @@ export class Thread {
 
   #check(): void {
     const now = performance.now();
+    this.#recallWaiting(now);
     const pulse = Atomics.load(this.#beacon, Beacon.pulse);
     const running = [...this.#running];
     const limits = running.flatMap(({ timeoutMs }) => timeoutMs ?? []);
@@ -135,6 +161,15 @@ export class Thread {
     }
     // Tasks start in order, so it is the oldest that the others wait for.
     if (now - (running[0].abandonedAt ?? now) > ABANDONED_GRACE_MS) this.#stop('other');
+  }
+
+  #recallWaiting(now: number): void {
+    for (const running of this.#running) {
+      const { ticket, recall, sentAt } = running;
+      if (ticket === undefined || now - sentAt < WATCH_MS || !recall?.isWanted()) continue;
+      running.ticket = undefined;
+      if (claim(this.#beacon, ticket)) recall.onRecalled();
+    }
   }
 
   #stop(reason: 'timeout' | 'other'): void {

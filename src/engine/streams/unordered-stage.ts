@@ -47,7 +47,7 @@ export class UnorderedStage extends Stage {
   readonly #handed = new Trail<readonly number[]>();
   #restored: State | undefined;
   /** The logged order, and how much of it has been followed. */
-  #script: readonly number[] = [];
+  readonly #script: readonly number[];
   #followed = 0;
   #read: number;
 
@@ -55,6 +55,7 @@ export class UnorderedStage extends Stage {
     super(parts, { run: scope.run, journal, position: mark?.position ?? 0, skip: mark?.skip });
     checkMark(mark, UNORDERED);
     this.#restored = mark?.state as State | undefined;
+    this.#script = fromRuns(this.#restored?.order ?? []);
     this.#read = this.input.position;
   }
 
@@ -63,7 +64,7 @@ export class UnorderedStage extends Stage {
       op: UNORDERED,
       position: this.given,
       skip: this.owed,
-      state: this.#restored ?? this.#state(),
+      state: this.#state(),
       inputs: [[0, this.backlog.markAt(this.#oldestPending())]],
       bookmark: this.journal.bookmark(),
     };
@@ -105,12 +106,14 @@ export class UnorderedStage extends Stage {
   }
 
   #state(): () => State {
-    const read = this.#read;
+    const restored = this.#restored;
+    const read = restored?.read ?? this.#read;
     const jobs = this.queue.jobs.map(({ indices, handed }) => ({ indices, handed }));
     const since = this.#handed.now;
     return () => ({
       read,
-      pending: toRuns(jobs.flatMap(({ indices, handed }) => indices.slice(handed))),
+      pending:
+        restored?.pending ?? toRuns(jobs.flatMap(({ indices, handed }) => indices.slice(handed))),
       order: toRuns([...entriesSince(since).flat(), ...this.#script.slice(this.#followed)]),
     });
   }
@@ -142,8 +145,8 @@ export class UnorderedStage extends Stage {
   /** Reads again every element that is pending or in the log, and queues the logged ones first. */
   #reload(): Awaitable<void> {
     if (this.#restored === undefined) return undefined;
-    const { read, pending, order } = this.#restored;
-    const script = fromRuns(order);
+    const { read, pending } = this.#restored;
+    const script = this.#script;
     const end = script.reduce((last, position) => Math.max(last, position + 1), read);
     const positions = fromRuns([...pending, read, end - read]).toSorted((a, b) => a - b);
     return whenReady(this.backlog.revisit(positions, end), (elements) => {
@@ -155,7 +158,6 @@ export class UnorderedStage extends Stage {
         const inputs = indices.map((position) => byPosition.get(position));
         if (indices.length > 0) this.queue.add(inputs, indices, [], false);
       }
-      this.#script = script;
       this.#read = end;
       this.#restored = undefined;
     });

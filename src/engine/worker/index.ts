@@ -5,17 +5,25 @@ import { Arena } from '../codec/arena.ts';
 import { Packer } from '../codec/packer.ts';
 import { toWire } from '../codec/wire-error.ts';
 import type { Envelope, Reply } from '../pool/tasks.ts';
+import { claim } from '../pool/tickets.ts';
 import { forgetKernel, learnKernel } from './kernels.ts';
 import { closeOwner } from './owners.ts';
 import { runCalls, runGather, runPortion } from './work.ts';
 
 /** What a pool thread does with each task. It never throws: Piscina would lose most of the error. */
-export default async function handle({ task, beacon, learn, forget }: Envelope): Promise<unknown> {
+export default async function handle({
+  task,
+  ticket,
+  beacon,
+  learn,
+  forget,
+}: Envelope): Promise<unknown> {
   if (beacon !== undefined) poolThread!.beacon = beacon;
   poolThread!.beacon![Beacon.pulse]++;
   forget.forEach(forgetKernel);
   learn.forEach(learnKernel);
-  if (task.kind === 'close') return closeOwner(task);
+  if (task.kind === 'close') return closeOwner(task.owner);
+  if (ticket !== undefined && !claim(poolThread!.beacon!, ticket)) return undefined;
   const arena = new Arena(task.room);
   const packer = new Packer(arena);
   const clock = { start: performance.now() };

@@ -1,4 +1,3 @@
-import type { CloseTask } from '../pool/tasks.ts';
 import { createController } from '../run.ts';
 import type { LiveInner } from './live-inner.ts';
 
@@ -40,8 +39,7 @@ export function ownerOf(id: number): Owner {
   return owner;
 }
 
-export function closeOwner({ owner, index }: CloseTask): void {
-  if (index !== undefined) return owners.get(owner)?.closeInner(index);
+export function closeOwner(owner: number): void {
   owners.get(owner)?.close();
   owners.delete(owner);
 }

@@ -76,7 +76,12 @@ export function batchCursor(context: CursorContext, batching: Batching): Cursor<
 type Output = { readonly failureAt: number } | { readonly batch: number };
 
 /** Passes over whole batches by arithmetic, following the failures that the checkpoint lists. */
-function replayBatches(input: Input, batching: Batching, count: number, picks: Picks): Awaitable<number> {
+function replayBatches(
+  input: Input,
+  batching: Batching,
+  count: number,
+  picks: Picks,
+): Awaitable<number> {
   const { size } = batching;
   const failures = input.knownFailures();
   const offsets = failures.map(({ position }) => position - input.position);
