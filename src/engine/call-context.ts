@@ -20,27 +20,31 @@ export function drawsUnder(getKey: () => Key): CallSite['drawsFor'] {
   };
 }
 
-/** One is made for every call, so all that costs anything is made on demand. */
+/** One is made for every call, so it holds as little as it can. */
 export class CallContext implements Context {
   readonly index: number;
-  readonly epoch: number;
-  readonly args: unknown;
-  readonly state: unknown;
   readonly #site: CallSite;
-  readonly #timeout: AbortController | undefined;
   #random: (() => number) | undefined;
 
-  constructor(site: CallSite, index: number, timeout?: AbortController) {
+  constructor(site: CallSite, index: number) {
     this.index = index;
-    this.epoch = site.epoch;
-    this.args = site.args;
-    this.state = site.state;
     this.#site = site;
-    this.#timeout = timeout;
+  }
+
+  get epoch(): number {
+    return this.#site.epoch;
+  }
+
+  get args(): unknown {
+    return this.#site.args;
+  }
+
+  get state(): unknown {
+    return this.#site.state;
   }
 
   get signal(): AbortSignal {
-    return (this.#timeout ?? this.#site).signal;
+    return this.#site.signal;
   }
 
   get random(): () => number {

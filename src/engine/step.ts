@@ -26,18 +26,30 @@ export function timedOut(timeoutMs: number | undefined): MillraceError {
   return new MillraceError('ERR_TIMEOUT', `The call took longer than its ${timeoutMs} ms.`);
 }
 
+const ARROW_OF_ONE_NAME = /^(?:\(\w*\)|\w+) ?=>/;
+
+/** `length` would not tell, since it leaves out rest and default parameters, and `arguments`. */
+const canSeeContext = (call: Prepared['call']): boolean =>
+  !ARROW_OF_ONE_NAME.test(Function.prototype.toString.call(call));
+
 /** One node's function, ready to be applied. It never throws: a failure is its result. */
 export class Step {
   readonly #parts: StepParts;
+  /** The function, if all there is to do is call it with the element. */
+  readonly #bare: ((element: unknown) => unknown) | undefined;
 
   constructor(parts: StepParts) {
+    const { call, watch, rules } = parts;
+    const isBare = !watch && rules.timeoutMs === undefined && !canSeeContext(call);
     this.#parts = parts;
+    this.#bare = isBare ? (call as (element: unknown) => unknown) : undefined;
   }
 
   apply(element: unknown, index: number, attempt = 0): Awaitable<unknown> {
     for (; ; attempt++) {
       try {
-        const result = this.#call(element, index);
+        const bare = this.#bare;
+        const result = bare === undefined ? this.#call(element, index) : bare(element);
         if (isThenable(result)) return this.#applyLater(result, element, index, attempt);
         return this.#yield(result, element);
       } catch (error) {
@@ -89,7 +101,7 @@ export class Step {
     if (watch !== undefined) watch.beacon[Beacon.pulse]++;
     const controller = new AbortController();
     const start = performance.now();
-    const result = call(element, new CallContext(site, index, controller));
+    const result = call(element, new CallContext({ ...site, signal: controller.signal }, index));
     const left = timeoutMs - (performance.now() - start);
     if (!isThenable(result)) {
       if (left < 0) throw timedOut(timeoutMs);
@@ -135,15 +147,22 @@ export type Transform = (element: unknown, index: number) => Awaitable<unknown>;
 
 /** Applies steps one after another. Between kernels, bytes become a `Buffer` as if they were sent. */
 export function chain(steps: readonly Step[], areKernels: boolean): Transform {
-  function resume(from: number, element: unknown, index: number): Awaitable<unknown> {
-    for (let i = from; i < steps.length && !isFailure(element); i++) {
-      if (areKernels && element instanceof Uint8Array) element = asBuffer(element);
-      element = steps[i].apply(element, index);
-      if (element instanceof Promise && i + 1 < steps.length) {
-        return element.then((result) => resume(i + 1, result, index));
+  function applyAll(element: unknown, index: number, from = 0): Awaitable<unknown> {
+    for (let i = from; i < steps.length; i++) {
+      if (typeof element === 'object') {
+        if (isFailure(element)) break;
+        if (i > from && element instanceof Promise) return resumeAfter(element, index, i);
+        if (areKernels && element instanceof Uint8Array) element = asBuffer(element);
       }
+      element = steps[i].apply(element, index);
     }
     return element;
   }
-  return (element, index) => resume(0, element, index);
+
+  // A closure in the loop would cost every element an allocation.
+  function resumeAfter(pending: Promise<unknown>, index: number, from: number): Promise<unknown> {
+    return pending.then((element) => applyAll(element, index, from));
+  }
+
+  return applyAll;
 }

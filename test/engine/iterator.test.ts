@@ -82,7 +82,12 @@ test('after an abort, next() rejects with the reason and save() still works', as
 test('save() while next() is pending leaves out the element that has not arrived', async (t) => {
   const { open, opened } = gate();
   const entered = gate();
-  const dataset = Dataset.range(4).map(async (x) => (x === 2 && (entered.open(), await opened), x));
+  const dataset = Dataset.range(4).map(async (x) => {
+    if (x < 2) return x;
+    entered.open();
+    await opened;
+    return x;
+  });
   const iterator = dataset.iterator();
   await readSome(iterator, 2);
   const pending = iterator.next();

@@ -76,7 +76,7 @@ const steps = {
       return x;
     }),
     (epoch) => model.failing(before(epoch), a + 2),
-  ]) satisfies Builder as Builder,
+  ]) satisfies Builder,
   filter: simple(
     (input, step) => input.filter(...using('keep', step)),
     (items) => items.filter((x) => x === null || functions.keep(x)),
@@ -113,7 +113,7 @@ const steps = {
   repeat: ((input, before) => [
     input.repeat(2),
     (epoch) => [...before(epoch * 2n), ...before(epoch * 2n + 1n)],
-  ]) satisfies Builder as Builder,
+  ]) satisfies Builder,
   concat: simple(
     (input, { a }) => input.concat(Dataset.range(a)),
     (items, { a }) => [...items, ...Array(a).keys()],
@@ -176,7 +176,7 @@ const steps = {
   ignoreErrors: ((input, before, _, world) => [
     input.ignoreErrors({ onError: (error) => report(world, error) }),
     (epoch) => before(epoch).filter(model.isValue),
-  ]) satisfies Builder as Builder,
+  ]) satisfies Builder,
 };
 
 export function report({ reported }: World, { cause }: Error): void {

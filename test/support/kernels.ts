@@ -30,7 +30,7 @@ type WithWords = Context<Int32Array>;
 
 export const identity = kernel(import.meta.url, (x: unknown) => x);
 export const double = kernel(import.meta.url, (x: number) => x * 2);
-export const whichThread = kernel(import.meta.url, (_: unknown) => threadId);
+export const whichThread = kernel(import.meta.url, () => threadId);
 export const draw = kernel(import.meta.url, (_: unknown, { random }) => random());
 
 /** Returns only once two calls are in it at the same time. */
@@ -106,8 +106,8 @@ export const hundreds = kernel(
     Dataset.range(x * args.length, (x + 1) * args.length).map((y) => misbehave(y, args)),
 );
 
-export const innerDraws = kernel(import.meta.url, (_: unknown) => Dataset.range(3).map(draw));
-export const innerThreads = kernel(import.meta.url, (_: unknown) =>
+export const innerDraws = kernel(import.meta.url, () => Dataset.range(3).map(draw));
+export const innerThreads = kernel(import.meta.url, () =>
   Dataset.range(2)
     .map(whichThread)
     .map((inner) => ({ inner, outer: threadId })),

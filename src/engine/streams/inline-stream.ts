@@ -65,29 +65,37 @@ export class InlineStream extends Stream {
   }
 
   #transformWaiting(limit: number): Awaitable<Chunk> {
+    if (this.#begun !== undefined) return this.#finishBegun(this.#begun);
     const transform = this.#transform!;
     const waiting = this.#waiting;
-    const out: Chunk = [];
+    const first = this.#next;
+    const start = this.given;
+    const most = Math.min(limit, waiting.length - first);
+    const out: Chunk = new Array(most);
     const pace = new Pace();
-    const fill = (): Awaitable<Chunk> => {
-      while (out.length < limit && this.#next < waiting.length && !this.isClosed) {
-        const result = this.#begun ?? transform(waiting[this.#next], this.given + out.length);
-        if (result instanceof Promise) {
-          // What is finished goes on now. This call may take any time.
-          this.#begun = result;
-          return out.length > 0 ? out : result.then(accept);
-        }
-        waiting[this.#next++] = undefined;
-        if (pace.isDue(out.push(result), result)) break;
+    let count = 0;
+    while (count < most) {
+      const result = transform(waiting[first + count], start + count);
+      if (typeof result === 'object' && result instanceof Promise) {
+        // What is finished goes on now, since this call may take any time.
+        this.#begun = result;
+        if (count === 0) return this.#finishBegun(result);
+        break;
       }
-      return out;
-    };
-    const accept = (result: unknown): Chunk => {
-      this.#begun = waiting[this.#next++] = undefined;
-      out.push(result);
-      return out;
-    };
-    return fill();
+      out[count++] = result;
+      if (pace.isDue(count, result)) break;
+    }
+    this.#next += count;
+    if (count < most) out.length = count;
+    return out;
+  }
+
+  #finishBegun(begun: Promise<unknown>): Promise<Chunk> {
+    return begun.then((result) => {
+      this.#begun = undefined;
+      this.#next++;
+      return [result];
+    });
   }
 
   #transformEach(elements: Chunk, offsets: readonly number[]): Awaitable<Chunk> {

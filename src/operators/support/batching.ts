@@ -35,17 +35,22 @@ export const batchCardinality = (batching: Batching, input: Cardinality): Cardin
 export const fixedSize = ({ size, dropRemainder }: Batching): number | null =>
   dropRemainder ? size : null;
 
+/** A read is a few milliseconds of work, and a restore may have to do this many again. */
+const MAX_UNSETTLED_READS = 16;
+
 /** Yields lists of `size` elements. Failures go ahead of the list that they would have been in. */
 export function batchCursor(context: CursorContext, batching: Batching): Cursor<never> {
   const { size, dropRemainder } = batching;
   const input = context.openInput();
   let members: Chunk = [];
+  let unsettledReads = 0;
   const gathering = gather(input, {
-    // Ending a read at a batch's boundary lets the cursor settle there.
-    want: (limit) =>
-      members.length > 0
-        ? size - members.length
-        : size * Math.max(1, Math.min(limit, Math.floor(CHUNK_LIMIT / size))),
+    want(limit) {
+      unsettledReads = members.length === 0 ? 0 : unsettledReads + 1;
+      // Ending a read at a batch's boundary lets the cursor settle there.
+      const most = unsettledReads < MAX_UNSETTLED_READS ? Math.ceil(CHUNK_LIMIT / size) : 1;
+      return size * Math.min(limit, most) - members.length;
+    },
     add(element, out) {
       if (members.push(element) < size) return;
       out.push(members);

@@ -13,10 +13,11 @@ export function indexedCursor(
     pull(limit) {
       const start = context.position;
       if (start >= length) return [];
-      const chunk = [at(start)];
-      const affordable = limit === 1 ? 1 : CHUNK_BYTES / weigh(chunk[0]);
-      const end = start + Math.min(limit, length - start, affordable);
-      for (let position = start + 1; position < end; position++) chunk.push(at(position));
+      const first = at(start);
+      const affordable = limit === 1 ? 1 : Math.ceil(CHUNK_BYTES / weigh(first));
+      const chunk = new Array<unknown>(Math.min(limit, length - start, affordable));
+      chunk[0] = first;
+      for (let offset = 1; offset < chunk.length; offset++) chunk[offset] = at(start + offset);
       return chunk;
     },
     skip(count, picks) {
