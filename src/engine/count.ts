@@ -33,5 +33,6 @@ async function skipAll(root: Node, options: IteratorOptions): Promise<number | u
     });
   } finally {
     pass.close();
+    await pass.run.cleanedUp();
   }
 }

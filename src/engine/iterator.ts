@@ -101,9 +101,10 @@ export class PassIterator<T> implements DatasetIterator<T> {
     };
   }
 
-  return(): Promise<IteratorResult<T, undefined>> {
+  async return(): Promise<IteratorResult<T, undefined>> {
     this.#close();
-    return Promise.resolve(DONE);
+    await this.#pass.run.cleanedUp();
+    return DONE;
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
@@ -131,8 +132,9 @@ export class PassIterator<T> implements DatasetIterator<T> {
       new Promise((resolve, reject) => {
         const finish = (): void => {
           const fault = this.#closed?.fault;
-          if (fault === undefined) resolve(DONE);
-          else reject(fault.thrown);
+          void this.#pass.run
+            .cleanedUp()
+            .then(() => (fault ? reject(fault.thrown) : resolve(DONE)));
         };
         if (this.#closed !== undefined) return finish();
         this.#interrupt = finish;

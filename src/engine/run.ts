@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { performance } from 'node:perf_hooks';
-import { setImmediate } from 'node:timers';
+import { clearTimeout, setImmediate, setTimeout } from 'node:timers';
 import { Leases } from './leases.ts';
 import { Reports } from './reports.ts';
 import { Scheduler } from './scheduler.ts';
@@ -10,6 +10,9 @@ export const DEFAULT_MEMORY_BUDGET = 256 * 1024 * 1024;
 
 /** The longest that a pipeline keeps the host's event loop from turning, between two chunks. */
 const SLICE_MS = 10;
+
+/** Clean-up can be stuck behind a call that never ends, and `break` must not be. */
+const CLEAN_UP_MS = 250;
 
 export function createController(): AbortController {
   const controller = new AbortController();
@@ -27,6 +30,7 @@ export class Run {
   hasDiscardedFailure = false;
   readonly #controller = createController();
   readonly #made = new WeakMap<object, object>();
+  readonly #cleanUps = new Set<Promise<unknown>>();
   #sliceEnd = performance.now() + SLICE_MS;
   #turn: Promise<void> | undefined;
 
@@ -58,6 +62,22 @@ export class Run {
       });
     }
     return this.#turn;
+  }
+
+  awaitAtClose(cleanUp: Promise<unknown>): void {
+    const forget = (): boolean => this.#cleanUps.delete(settled);
+    const settled = cleanUp.then(forget, forget);
+    this.#cleanUps.add(settled);
+  }
+
+  /** Resolves when generators and files have been closed, or have had their time. */
+  async cleanedUp(): Promise<void> {
+    if (this.#cleanUps.size === 0) return;
+    let timer: NodeJS.Timeout | undefined;
+    const patience = new Promise((resolve) => (timer = setTimeout(resolve, CLEAN_UP_MS)));
+    await Promise.race([Promise.all(this.#cleanUps), patience]);
+    clearTimeout(timer);
+    this.#cleanUps.clear();
   }
 
   close(reason?: unknown): void {

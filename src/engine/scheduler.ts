@@ -1,3 +1,4 @@
+import { performance } from 'node:perf_hooks';
 import { poolFor } from './pool/shared-pool.ts';
 import type { Seat } from './pool/seat.ts';
 
@@ -10,7 +11,10 @@ export interface Reader {
 }
 
 /** With two, a thread has its next task at hand while the last one's result is on its way. */
-export const TASKS_PER_THREAD = 2;
+const LEAST_DEPTH = 2;
+const GREATEST_DEPTH = 64;
+/** How quickly a delay of the calling thread is forgotten. */
+const HALF_LIFE_MS = 2000;
 
 /**
  * Decides which of one iterator's tasks run next, and where. Each iterator keeps only a few short
@@ -21,6 +25,7 @@ export class Scheduler {
   readonly #memoryBudget: number;
   readonly #loads = new Map<Seat, number>();
   #readers: readonly Reader[] = [];
+  #delay = { tasks: 0, at: 0 };
 
   constructor(threads: number, memoryBudget: number) {
     this.threads = threads;
@@ -30,6 +35,21 @@ export class Scheduler {
   /** The bytes that each reader may hold. */
   get share(): number {
     return this.#memoryBudget / Math.max(1, this.#readers.length);
+  }
+
+  /** How many tasks this iterator keeps on each thread. */
+  get depth(): number {
+    return Math.min(GREATEST_DEPTH, LEAST_DEPTH + Math.floor(this.#delay.tasks));
+  }
+
+  /**
+   * Notes that a result waited for this thread as long as `tasks` take to run. While a synchronous
+   * training step blocks it, the pool has only the work that it was given beforehand.
+   */
+  noteDelay(tasks: number): void {
+    const at = performance.now();
+    const remembered = this.#delay.tasks * 0.5 ** ((at - this.#delay.at) / HALF_LIFE_MS);
+    this.#delay = { tasks: Math.min(GREATEST_DEPTH, Math.max(tasks, remembered)), at };
   }
 
   enrol(reader: Reader): void {
@@ -54,12 +74,13 @@ export class Scheduler {
 
   /** The least busy thread on which this iterator has room for a task. */
   freeSeat(): Seat | undefined {
-    const hasRoom = (seat: Seat): boolean => (this.#loads.get(seat) ?? 0) < TASKS_PER_THREAD;
+    const hasRoom = (seat: Seat): boolean => (this.#loads.get(seat) ?? 0) < this.depth;
     return leastBusy(this.#movingSeats().filter(hasRoom));
   }
 
-  /** Counts a task against a thread while it runs. One of unknown length has the weight of a full load. */
-  async occupy<T>(seat: Seat, weight: number, task: Promise<T>): Promise<T> {
+  /** Counts a task against a thread while it runs. Nothing is queued behind one of unknown length. */
+  async occupy<T>(seat: Seat, isMeasured: boolean, task: Promise<T>): Promise<T> {
+    const weight = isMeasured ? 1 : GREATEST_DEPTH;
     this.#loads.set(seat, (this.#loads.get(seat) ?? 0) + weight);
     try {
       return await task;

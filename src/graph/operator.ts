@@ -87,7 +87,8 @@ export interface Cursor<State = unknown> {
   inputMark?(): Mark;
   /** False while the state does not say all. Marks then replay from when it last did. */
   isSettled?(): boolean;
-  close?(): void;
+  /** The iterator waits a moment for a promise from this, and ignores its outcome. */
+  close?(): Awaitable<void>;
 }
 
 /** A stream that a cursor reads. The engine marks and closes it along with the cursor. */

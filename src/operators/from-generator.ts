@@ -1,10 +1,11 @@
-import { isThenable, until, whenReady, type Awaitable } from '../awaitable.ts';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { isThenable, type Awaitable } from '../awaitable.ts';
 import { invalidArgument, MillraceError, show } from '../errors.ts';
 import { checkFunction } from '../graph/call.ts';
-import { END, type Chunk } from '../graph/chunk.ts';
+import { failedInReplay, isFailure, type Chunk, type Failure } from '../graph/chunk.ts';
+import { Chunker, NO_MORE } from '../graph/chunker.ts';
 import { createNode } from '../graph/node.ts';
 import { defineOperator, type Cursor, type CursorContext, type Node } from '../graph/operator.ts';
-import { Pace } from '../graph/pace.ts';
 import { flag, type NodeOptions } from '../graph/params.ts';
 import { checkSpec, type ElementSpec } from '../tensor/spec.ts';
 
@@ -20,95 +21,90 @@ interface Params {
   readonly spec: ElementSpec;
 }
 
+type AnyIterator = Iterator<unknown> | AsyncIterator<unknown>;
+
 /** The state says whether the generator has ended or failed. */
 class GeneratorCursor implements Cursor<boolean> {
   readonly #context: CursorContext;
   readonly #params: Params;
+  readonly #chunker = new Chunker();
   #isDone: boolean;
-  #iterator: Iterator<unknown> | AsyncIterator<unknown> | undefined;
-  #isAsync = false;
+  #iterator: AnyIterator | undefined;
   /** The position of the element that the iterator gives next. */
-  #reached = 0;
+  #reached: number;
 
   constructor(context: CursorContext, params: Params, isDone = false) {
     this.#context = context;
     this.#params = params;
     this.#isDone = isDone;
+    this.#reached = params.resumable || isDone ? context.position : 0;
   }
 
   pull(limit: number): Awaitable<Chunk> {
-    if (this.#isDone) return END;
-    const chunk: Chunk = [];
-    const read = (): Awaitable<Chunk> =>
-      whenReady(this.#iterator ?? this.#start(), (iterator) => this.#fill(iterator, chunk, limit));
-    try {
-      const result = read();
-      return result instanceof Promise ? result.catch((error) => this.#fail(error, chunk)) : result;
-    } catch (error) {
-      return this.#fail(error, chunk);
-    }
+    if (this.#reached < this.#context.position) return this.#catchUp().then(() => this.pull(limit));
+    return this.#chunker.fill(limit, this.#produce);
   }
 
   state(): boolean {
-    return this.#isDone;
+    return this.#isDone && !this.#chunker.isBusy;
   }
 
-  close(): void {
+  async close(): Promise<void> {
     if (this.#isDone) return;
     this.#isDone = true;
-    // The consumer has gone, so a failure to clean up has nobody to go to.
-    new Promise((resolve) => resolve(this.#iterator?.return?.())).catch(() => {});
+    await this.#iterator?.return?.();
   }
 
-  #start(): Awaitable<Iterator<unknown> | AsyncIterator<unknown>> {
-    this.#reached = this.#params.resumable ? this.#context.position : 0;
-    const made = this.#params.generate(this.#reached);
-    return whenReady(isThenable(made) ? Promise.resolve(made) : made, (given) => {
-      const iterable = Object(given) as Partial<Iterable<unknown> & AsyncIterable<unknown>>;
-      this.#isAsync = Symbol.asyncIterator in iterable;
-      this.#iterator = iterable[Symbol.asyncIterator]?.() ?? iterable[Symbol.iterator]?.();
-      if (this.#iterator !== undefined) return this.#iterator;
-      throw invalidArgument(`The function must return an iterable, but returned ${show(given)}.`);
-    });
-  }
+  readonly #produce = (): Awaitable<unknown> => {
+    if (this.#isDone) return NO_MORE;
+    try {
+      const step = (this.#iterator ??= this.#start()).next();
+      return isThenable(step)
+        ? Promise.resolve(step).then(this.#accept, this.#fail)
+        : this.#accept(step);
+    } catch (error) {
+      return this.#fail(error);
+    }
+  };
 
-  #fill(
-    iterator: Iterator<unknown> | AsyncIterator<unknown>,
-    chunk: Chunk,
-    limit: number,
-  ): Awaitable<Chunk> {
-    const pace = new Pace();
-    const accept = ({ done, value }: IteratorResult<unknown>): Chunk | undefined => {
-      if (done === true) this.#isDone = true;
-      if (this.#isDone) return this.#checkReached(chunk);
-      if (this.#reached++ < this.#context.position) return undefined;
-      chunk.push(value);
-      // The next element of a live source may be long in coming.
-      const isFull = this.#isAsync || chunk.length === limit || pace.isDue(chunk.length, value);
-      return isFull ? chunk : undefined;
-    };
-    return until(() =>
-      this.#isAsync
-        ? Promise.resolve(iterator.next()).then(accept)
-        : accept((iterator as Iterator<unknown>).next()),
-    );
-  }
+  readonly #accept = ({ done, value }: IteratorResult<unknown>): Awaitable<unknown> => {
+    if (done === true) this.#isDone = true;
+    if (this.#isDone) return NO_MORE;
+    const index = this.#reached++;
+    // A promise among the elements is waited for, as `for await` would.
+    if (!isThenable(value)) return value;
+    return Promise.resolve(value).catch((error: unknown) => this.#context.fail(error, index));
+  };
 
-  #checkReached(chunk: Chunk): Chunk {
-    if (this.#reached >= this.#context.position) return chunk;
-    throw new MillraceError(
-      'ERR_CHECKPOINT_MISMATCH',
-      `The generator ended after ${this.#reached} elements, ` +
-        `but had given ${this.#context.position} before the checkpoint.`,
-    );
-  }
-
-  #fail(error: unknown, chunk: Chunk): Chunk {
+  readonly #fail = (error: unknown): Failure => {
     this.#isDone = true;
-    const failure = this.#context.fail(error, this.#reached);
-    // Dropping this one would silently drop all that the generator had still to give.
-    if (this.#reached < this.#context.position) throw failure.error;
-    return [...chunk, failure];
+    return this.#context.fail(error, this.#reached++);
+  };
+
+  #start(): AnyIterator {
+    const given = this.#params.generate(this.#reached);
+    const iterable = Object(given) as Partial<Iterable<unknown> & AsyncIterable<unknown>>;
+    const iterator = iterable[Symbol.asyncIterator]?.() ?? iterable[Symbol.iterator]?.();
+    if (iterator !== undefined) return iterator;
+    throw invalidArgument(`The function must return an iterable, but returned ${show(given)}.`);
+  }
+
+  /** Reads past the elements that were given before the checkpoint. */
+  async #catchUp(): Promise<void> {
+    const { position } = this.#context;
+    let passed = 0;
+    while (passed < position) {
+      const chunk = await this.#chunker.fill(position - passed, this.#produce);
+      const last = chunk.at(-1);
+      // Going on after a throw would silently drop all that the generator had still to give.
+      if (this.state() && isFailure(last)) throw failedInReplay(last);
+      if (chunk.length === 0) {
+        const message = `The generator ended after ${passed} elements, but had given ${position}.`;
+        throw this.#context.fail(new MillraceError('ERR_CHECKPOINT_MISMATCH', message)).error;
+      }
+      passed += chunk.length;
+      await nextTurn();
+    }
   }
 }
 

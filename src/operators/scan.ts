@@ -1,11 +1,11 @@
-import { isThenable, until, whenReady, type Awaitable } from '../awaitable.ts';
+import { isThenable, whenReady, type Awaitable } from '../awaitable.ts';
 import { invalidArgument, show } from '../errors.ts';
 import { checkFunction } from '../graph/call.ts';
 import { END, isFailure, type Chunk } from '../graph/chunk.ts';
+import { Chunker, NO_MORE } from '../graph/chunker.ts';
 import type { Context } from '../graph/context.ts';
 import { createNode } from '../graph/node.ts';
 import { defineOperator, type Node } from '../graph/operator.ts';
-import { Pace } from '../graph/pace.ts';
 import type { NodeOptions } from '../graph/params.ts';
 import { sameCardinality } from './support/cardinality.ts';
 
@@ -22,7 +22,7 @@ const operator = defineOperator<Params, { state: unknown }>({
     const input = context.openInput();
     let waiting: Chunk = [];
     let next = 0;
-    let isAsync = false;
+    const chunker = new Chunker();
 
     function accept(result: unknown): unknown {
       if (!Array.isArray(result) || result.length !== 2) {
@@ -34,34 +34,27 @@ const operator = defineOperator<Params, { state: unknown }>({
       return result[1];
     }
 
-    /** The output comes in a list, so that it may itself be a promise. */
-    function advance(index: number): Awaitable<[unknown]> {
-      const element = waiting[next++];
-      if (isFailure(element)) return [element];
-      const fail = (error: unknown): [unknown] => [context.fail(error, index)];
+    function advance(offset: number): Awaitable<unknown> {
+      const element = waiting[next + offset];
+      const index = context.position + offset;
+      if (context.signal.aborted) return NO_MORE;
+      if (isFailure(element)) return element;
+      const fail = (error: unknown): unknown => context.fail(error, index);
       try {
         const result = step(state as never, element as never, context.callContext(index));
-        isAsync = isThenable(result);
-        if (!isAsync) return [accept(result)];
-        return Promise.resolve(result)
-          .then((settled): [unknown] => [accept(settled)])
-          .catch(fail);
+        return isThenable(result)
+          ? Promise.resolve(result).then(accept).catch(fail)
+          : accept(result);
       } catch (error) {
         return fail(error);
       }
     }
 
-    function scanWaiting(limit: number): Awaitable<Chunk> {
-      const out: Chunk = [];
-      const pace = new Pace();
-      return until(() =>
-        whenReady(advance(context.position + out.length), ([output]) => {
-          const count = out.push(output);
-          const isFull = count === limit || next === waiting.length;
-          return isFull || isAsync || pace.isDue(count, output) ? out : undefined;
-        }),
-      );
-    }
+    const scanWaiting = (limit: number): Awaitable<Chunk> =>
+      whenReady(chunker.fill(Math.min(limit, waiting.length - next), advance), (chunk) => {
+        next += chunk.length;
+        return chunk;
+      });
 
     return {
       pull(limit) {

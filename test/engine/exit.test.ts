@@ -9,12 +9,12 @@ const PRELUDE = `
   const faulty = (faults) => Dataset.range(9).map(kernels.faulty.with(faults), { concurrency: 2 });
 `;
 
-function run(script: string) {
+function run(script: string, ...flags: string[]) {
   return new Promise((resolve) => {
     const env = { ...process.env, MILLRACE_THREADS: '2' };
     execFile(
       process.execPath,
-      ['--input-type=module', '-e', PRELUDE + script],
+      [...flags, '--input-type=module', '-e', PRELUDE + script],
       { env },
       (error, stdout, stderr) =>
         resolve({ status: error?.code ?? error?.signal ?? 0, stdout: stdout.trim(), stderr }),
@@ -53,3 +53,14 @@ for (const [name, [script, status]] of Object.entries(endings)) {
     },
   );
 }
+
+test.serial('a thread that runs out of memory is replaced, and its element is named', async (t) => {
+  const script = `
+    const onError = ({ code, index, cause }) => console.log(code, index, cause.code);
+    console.log((await faulty({ grow: 4 }).ignoreErrors({ onError }).toArray()).join());`;
+  t.deepEqual(await run(script, '--max-old-space-size=64'), {
+    status: 0,
+    stdout: 'ERR_WORKER_LOST 4 ERR_WORKER_OUT_OF_MEMORY\n0,1,2,3,5,6,7,8',
+    stderr: '',
+  });
+});

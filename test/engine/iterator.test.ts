@@ -158,3 +158,22 @@ test('explain shows the stages and where each runs', (t) => {
     ].join('\n'),
   );
 });
+
+test('break waits for a generator to clean up, but not for one that is stuck', async (t) => {
+  for (const isStuck of [false, true]) {
+    let hasCleanedUp = false;
+    async function* generate() {
+      try {
+        for (;;) {
+          yield 1;
+          await new Promise(isStuck ? () => {} : setImmediate);
+        }
+      } finally {
+        await new Promise(setImmediate);
+        hasCleanedUp = true;
+      }
+    }
+    for await (const _ of Dataset.fromGenerator(generate)) break;
+    t.is(hasCleanedUp, !isStuck);
+  }
+});

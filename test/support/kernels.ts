@@ -80,12 +80,14 @@ interface Faults {
   hang?: number;
   exit?: number;
   crash?: number;
+  grow?: number;
   /** Counts the exits, and lets the element through after this many. */
   exits?: [Int32Array, number];
 }
 
-function misbehave(x: number, { spin, hang, exit, crash, exits }: Faults) {
+function misbehave(x: number, { spin, hang, exit, crash, grow, exits }: Faults) {
   if (x === spin) for (;;);
+  if (x === grow) for (let list = {}; ;) list = { list, filling: new Array(100).fill(x) };
   if (x === hang) return new Promise<never>(() => {});
   if (x === exit && (!exits || raise(exits[0]) <= exits[1])) process.exit(3);
   if (x !== crash) return x;

@@ -1,8 +1,8 @@
 import type { Chunk } from '../../graph/chunk.ts';
 import type { Journal, Notes } from '../../graph/journal.ts';
+import { callOf } from '../../graph/node.ts';
 import { failCall } from '../blame.ts';
 import type { CallsPlan } from '../planner.ts';
-import { TASKS_PER_THREAD } from '../scheduler.ts';
 import type { Scope } from '../scope.ts';
 import type { Processor } from '../streams/job-queue.ts';
 import type { Opening } from '../streams/opening.ts';
@@ -23,7 +23,6 @@ const WINDOW_FACTOR = 3;
 /** Runs a stage's kernels in the pool. */
 export class KernelCalls implements Processor {
   jobSize = 1;
-  readonly maxJobs: number;
   readonly maxElements = Infinity;
   readonly #plan: CallsPlan;
   readonly #scope: Scope;
@@ -36,13 +35,16 @@ export class KernelCalls implements Processor {
   #isClosed = false;
 
   constructor(plan: CallsPlan, { scope, journal }: Opening) {
-    const { concurrency } = plan;
-    const inFlight = scope.run.scheduler.threads * TASKS_PER_THREAD;
-    this.maxJobs = (concurrency === 'auto' ? inFlight : concurrency) * WINDOW_FACTOR;
     this.#plan = plan;
     this.#scope = scope;
     this.#journal = journal;
     this.#shipping = new Shipping(scope.run, plan.yieldsShared);
+  }
+
+  get maxJobs(): number {
+    const { concurrency } = this.#plan;
+    const { threads, depth } = this.#scope.run.scheduler;
+    return (concurrency === 'auto' ? threads * depth : concurrency) * WINDOW_FACTOR;
   }
 
   /** A stage with nothing running may always start a task, whatever the other stages hold. */
@@ -59,14 +61,13 @@ export class KernelCalls implements Processor {
     if ('error' in program) throw program.error;
     const { scheduler, leases } = this.#scope.run;
     const seat = scheduler.freeSeat() ?? scheduler.anySeat();
-    const weight = this.#msEach === undefined ? TASKS_PER_THREAD : 1;
     const sent = this.#send(seat, program, elements, indices, byteLimit);
     let results: Chunk;
     try {
-      results = this.#measure(await scheduler.occupy(seat, weight, sent));
+      results = this.#measure(await scheduler.occupy(seat, this.#msEach !== undefined, sent));
     } catch (error) {
-      if (error instanceof Recalled && !this.#isClosed)
-        return this.process(elements, indices, byteLimit);
+      const isMoved = error instanceof Recalled && !this.#isClosed;
+      if (isMoved) return this.process(elements, indices, byteLimit);
       if (!(error instanceof ThreadLost || error instanceof Recalled)) throw error;
       results = await this.#isolate(program, elements, indices);
     }
@@ -76,7 +77,9 @@ export class KernelCalls implements Processor {
 
   close(): void {
     this.#isClosed = true;
-    for (const seat of this.#usedSeats) seat.cancel(this.#owner);
+    const cancelled = Promise.all([...this.#usedSeats].map((seat) => seat.cancel(this.#owner)));
+    // Only inner datasets hold anything, such as files, that is worth the consumer's wait.
+    if (callOf(this.#plan.node)?.yields === 'inner') this.#scope.run.awaitAtClose(cancelled);
   }
 
   #loadProgram(): void {
@@ -133,7 +136,8 @@ export class KernelCalls implements Processor {
     );
   }
 
-  #measure({ results, ms }: Delivery): Chunk {
+  #measure({ results, ms, waitedMs }: Delivery): Chunk {
+    this.#scope.run.scheduler.noteDelay(waitedMs / Math.max(ms, TASK_MS / 2));
     const msEach = ms / results.length;
     // The first calls are slow while the code is compiled, so good news is believed at once.
     this.#msEach = Math.min(msEach, (msEach + (this.#msEach ?? msEach)) / 2);

@@ -105,7 +105,7 @@ export class RemoteInner extends Stream implements Reader {
   protected dispose(): void {
     this.run.scheduler.withdraw(this);
     // An inner dataset closes early only with its whole interleave, whose work this gives up.
-    if (!this.#isLast) this.#seat?.cancel(this.#head.owner);
+    if (!this.#isLast && this.#seat) this.run.awaitAtClose(this.#seat.cancel(this.#head.owner));
   }
 
   #handOn(limit: number): Chunk {

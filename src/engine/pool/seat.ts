@@ -39,10 +39,10 @@ export class Seat {
   }
 
   /** Gives up an owner's work here. */
-  cancel(owner: number): void {
+  async cancel(owner: number): Promise<void> {
     if (this.thread === undefined && this.load === 0) return;
     // A thread that is lost has let go of everything.
-    this.run({ task: { kind: 'close', owner } }).catch(() => {});
+    await this.run({ task: { kind: 'close', owner } }).catch(() => {});
   }
 
   fill(thread: Thread): void {

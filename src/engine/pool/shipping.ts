@@ -7,7 +7,7 @@ import type { Parcel } from '../codec/parcel.ts';
 import { fromWire } from '../codec/wire-error.ts';
 import type { Run } from '../run.ts';
 import type { Seat } from './seat.ts';
-import type { Reply, Task } from './tasks.ts';
+import { sharedClock, type Reply, type Task } from './tasks.ts';
 import type { Dispatch } from './thread.ts';
 
 export interface Shipment extends Pick<Dispatch, 'kernels' | 'timeoutMs'> {
@@ -24,6 +24,8 @@ export interface Delivery {
   readonly results: Chunk;
   /** How long the thread worked on them. */
   readonly ms: number;
+  /** How long they then waited for this thread. */
+  readonly waitedMs: number;
 }
 
 /** The task was taken back before it began. */
@@ -78,7 +80,7 @@ export class Shipping {
       unusedSlab = undefined;
       const results = this.#admit(reply.output);
       for (const [i, failure] of failures) if (i < results.length) results[i] = failure;
-      return { results, ms: reply.ms };
+      return { results, ms: reply.ms, waitedMs: sharedClock() - reply.finishedAt };
     } finally {
       slabs.forEach(returnSlab);
       if (unusedSlab !== undefined) returnSlab(unusedSlab);

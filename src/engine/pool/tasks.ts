@@ -90,7 +90,7 @@ export interface Envelope {
 }
 
 export type Reply =
-  | { readonly output: Parcel; readonly ms: number }
+  | { readonly output: Parcel; readonly ms: number; readonly finishedAt: number }
   | { readonly fault: WireError };
 
 /** Consecutive elements of an inner dataset. Any thread can carry on from `after`. */
@@ -108,6 +108,9 @@ export interface Head {
   readonly threadId: number;
   readonly portion: Portion;
 }
+
+/** Milliseconds that mean the same on every thread. */
+export const sharedClock = (): number => Number(process.hrtime.bigint()) / 1e6;
 
 let latestOwner = 0;
 

@@ -60,7 +60,8 @@ export class CursorStream extends Stream {
   }
 
   protected dispose(): void {
-    this.#cursor.close?.();
+    const closing = this.#cursor.close?.();
+    if (closing instanceof Promise) this.run.awaitAtClose(closing);
     this.#inputs.close();
   }
 

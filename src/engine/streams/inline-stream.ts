@@ -1,8 +1,8 @@
 import { until, whenReady, type Awaitable } from '../../awaitable.ts';
 import { Backlog } from '../../graph/backlog.ts';
 import { END, type Chunk } from '../../graph/chunk.ts';
+import { Chunker, NO_MORE } from '../../graph/chunker.ts';
 import type { Mark } from '../../graph/mark.ts';
-import { Pace } from '../../graph/pace.ts';
 import { Picks } from '../../graph/picks.ts';
 import type { Run } from '../run.ts';
 import type { Transform } from '../step.ts';
@@ -13,11 +13,10 @@ export class InlineStream extends Stream {
   readonly #input: Stream;
   readonly #backlog: Backlog;
   readonly #prepare: () => Awaitable<Transform>;
+  readonly #chunker = new Chunker();
   #transform: Transform | undefined;
   #waiting: Chunk = END;
   #next = 0;
-  /** The result for `#waiting[#next]`, if its call has begun. */
-  #begun: Promise<unknown> | undefined;
 
   /** `prepare` is called only if there is an element to transform. */
   constructor(run: Run, input: Stream, prepare: () => Awaitable<Transform>) {
@@ -65,36 +64,16 @@ export class InlineStream extends Stream {
   }
 
   #transformWaiting(limit: number): Awaitable<Chunk> {
-    if (this.#begun !== undefined) return this.#finishBegun(this.#begun);
     const transform = this.#transform!;
     const waiting = this.#waiting;
     const first = this.#next;
     const start = this.given;
-    const most = Math.min(limit, waiting.length - first);
-    const out: Chunk = new Array(most);
-    const pace = new Pace();
-    let count = 0;
-    while (count < most) {
-      const result = transform(waiting[first + count], start + count);
-      if (typeof result === 'object' && result instanceof Promise) {
-        // What is finished goes on now, since this call may take any time.
-        this.#begun = result;
-        if (count === 0) return this.#finishBegun(result);
-        break;
-      }
-      out[count++] = result;
-      if (pace.isDue(count, result)) break;
-    }
-    this.#next += count;
-    if (count < most) out.length = count;
-    return out;
-  }
-
-  #finishBegun(begun: Promise<unknown>): Promise<Chunk> {
-    return begun.then((result) => {
-      this.#begun = undefined;
-      this.#next++;
-      return [result];
+    const filled = this.#chunker.fill(Math.min(limit, waiting.length - first), (offset) =>
+      this.isClosed ? NO_MORE : transform(waiting[first + offset], start + offset),
+    );
+    return whenReady(filled, (chunk) => {
+      this.#next += chunk.length;
+      return chunk;
     });
   }
 

@@ -4,7 +4,7 @@ import { Beacon, poolThread } from '../../kernels/beacon.ts';
 import { Arena } from '../codec/arena.ts';
 import { Packer } from '../codec/packer.ts';
 import { toWire } from '../codec/wire-error.ts';
-import type { Envelope, Reply } from '../pool/tasks.ts';
+import { sharedClock, type Envelope, type Reply } from '../pool/tasks.ts';
 import { claim } from '../pool/tickets.ts';
 import { forgetKernel, learnKernel } from './kernels.ts';
 import { closeOwner } from './owners.ts';
@@ -34,7 +34,11 @@ export default async function handle({
   } catch (error) {
     return { fault: toWire(error) } satisfies Reply;
   }
-  const reply: Reply = { output: packer.finish(), ms: performance.now() - clock.start };
+  const reply: Reply = {
+    output: packer.finish(),
+    ms: performance.now() - clock.start,
+    finishedAt: sharedClock(),
+  };
   const transfer = arena.buffers.filter((buffer) => buffer instanceof ArrayBuffer);
   return move({ [transferableSymbol]: transfer, [valueSymbol]: reply });
 }

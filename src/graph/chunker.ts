@@ -1,0 +1,83 @@
+import { performance } from 'node:perf_hooks';
+import { clearImmediate, setImmediate } from 'node:timers';
+import type { Awaitable } from '../awaitable.ts';
+import { weigh } from '../tensor/weigh.ts';
+import type { Chunk } from './chunk.ts';
+
+/** What `produce` gives when it has no more elements. */
+export const NO_MORE = Symbol('no more');
+
+/** Makes the element at an offset in the chunk, by running a user's code. */
+type Produce = (offset: number) => Awaitable<unknown>;
+
+const CHUNK_MS = 4;
+const CHUNK_BYTES = 4 * 1024 * 1024;
+const LONGEST_STRIDE = 256;
+
+/**
+ * Fills chunks one call at a time. A chunk ends when it has taken enough time or memory, or when a
+ * call has to wait for the event loop: what is finished goes on then, and that call begins the next.
+ */
+export class Chunker {
+  #begun: Promise<unknown> | undefined;
+  #start = 0;
+  #nextCheck = 0;
+
+  /** Whether a call has begun whose result is in no chunk yet. */
+  get isBusy(): boolean {
+    return this.#begun !== undefined;
+  }
+
+  fill(limit: number, produce: Produce): Awaitable<Chunk> {
+    const chunk: Chunk = [];
+    this.#start = performance.now();
+    this.#nextCheck = 1;
+    if (this.#begun === undefined) this.#extend(chunk, limit, produce);
+    return this.#begun === undefined ? chunk : this.#fillLater(chunk, limit, produce);
+  }
+
+  /** Adds results until the chunk is complete or a call returns a promise. */
+  #extend(chunk: Chunk, limit: number, produce: Produce): void {
+    while (chunk.length < limit) {
+      const result = produce(chunk.length);
+      if (typeof result === 'object' && result instanceof Promise) {
+        this.#begun = result;
+        return;
+      }
+      if (!this.#add(chunk, result)) return;
+    }
+  }
+
+  #fillLater(chunk: Chunk, limit: number, produce: Produce): Promise<Chunk> {
+    return new Promise((resolve, reject) => {
+      let turn: NodeJS.Immediate | undefined;
+      let isComplete = false;
+      const complete = (): void => {
+        isComplete = true;
+        clearImmediate(turn);
+        resolve(chunk);
+      };
+      const wait = (begun: Promise<unknown>): void => {
+        if (chunk.length > 0) turn ??= setImmediate(complete);
+        begun.then(accept, reject);
+      };
+      const accept = (result: unknown): void => {
+        if (isComplete) return;
+        this.#begun = undefined;
+        if (this.#add(chunk, result)) this.#extend(chunk, limit, produce);
+        if (this.#begun === undefined) complete();
+        else wait(this.#begun);
+      };
+      wait(this.#begun!);
+    });
+  }
+
+  /** Says whether to go on. It looks at the clock ever more rarely, since that costs more than an element. */
+  #add(chunk: Chunk, result: unknown): boolean {
+    if (result === NO_MORE) return false;
+    const count = chunk.push(result);
+    if (count < this.#nextCheck) return true;
+    this.#nextCheck = count + Math.min(count, LONGEST_STRIDE);
+    return performance.now() - this.#start < CHUNK_MS && weigh(result) * count < CHUNK_BYTES;
+  }
+}
