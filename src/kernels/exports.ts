@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
 import { clearTimeout, setTimeout } from 'node:timers';
-import { fileURLToPath } from 'node:url';
+import { fileURLToPath, pathToFileURL } from 'node:url';
 import { invalidArgument, messageOf, MillraceError } from '../errors.ts';
 import { kernelOf, type KernelDefinition } from '../graph/functions.ts';
 import { definitionFromSource } from './inline.ts';
@@ -116,11 +116,22 @@ async function importWithLoader(moduleUrl: string): Promise<{ readonly default?:
   return import(moduleUrl);
 }
 
-/** tsx is the user's dependency, or else the program that runs their script. */
 async function registerTsx(moduleUrl: string): Promise<void> {
-  const flag = process.execArgv.find((argument) => /[/\\]tsx[/\\]dist[/\\]/.test(argument));
-  const tsx = createRequire(flag ?? moduleUrl)('tsx/esm/api') as { register(): unknown };
+  // The CommonJS build of this API, which is what `require` resolves, cannot find its own hooks.
+  const api = pathToFileURL(findTsx(moduleUrl).replace(/\.cjs$/, '.mjs'));
+  const tsx = (await import(api.href)) as { register(): unknown };
   tsx.register();
+}
+
+/** tsx is the program that runs the user's script, or else their dependency. */
+function findTsx(moduleUrl: string): string {
+  const flag = process.execArgv.find((argument) => /[/\\]tsx[/\\]dist[/\\]/.test(argument));
+  try {
+    return createRequire(flag?.replace(/^--\w+=/, '') ?? moduleUrl).resolve('tsx/esm/api');
+  } catch (cause) {
+    const advice = 'Install tsx, or compile the module first.';
+    throw new Error(`Node ${process.version} cannot run TypeScript. ${advice}`, { cause });
+  }
 }
 
 function cannotLoad(module: string, cause: unknown): MillraceError {

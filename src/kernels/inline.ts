@@ -1,8 +1,13 @@
+import { fileURLToPath } from 'node:url';
 import { isThenable } from '../awaitable.ts';
 import { invalidArgument, MillraceError, show } from '../errors.ts';
 import type { Context } from '../graph/context.ts';
 import type { ElementFunction, KernelDefinition, Prepared } from '../graph/functions.ts';
 import { bindKernel, type Kernel } from './kernel.ts';
+
+/** tsx wraps named inner functions in the first, and tsc the paths of `import()` in the second. */
+const COMPILER_HELPERS = ['__name', '__rewriteRelativeImportExtension'];
+const OWN_PATH = fileURLToPath(import.meta.url);
 
 /**
  * Makes a kernel that is sent to the pool as source text, for single-file scripts. The function can
@@ -27,10 +32,9 @@ export function definitionFromSource(source: string): KernelDefinition {
 
 function compile(source: string): ElementFunction {
   try {
-    // tsx wraps named inner functions in a helper of its own.
     // oxlint-disable-next-line typescript/no-implied-eval
-    const build = new Function('__name', `'use strict'; return (${source});`);
-    return build((fn: unknown) => fn) as ElementFunction;
+    const build = new Function(...COMPILER_HELPERS, `'use strict'; return (${source});`);
+    return build(...COMPILER_HELPERS.map(() => (value: unknown) => value)) as ElementFunction;
   } catch (cause) {
     throw new MillraceError(
       'ERR_INVALID_ARGUMENT',
@@ -53,12 +57,23 @@ function explainingCaptures(call: ElementFunction): ElementFunction {
 }
 
 function explainCapture(error: unknown): never {
+  const advice = error instanceof Error ? adviceFor(error) : undefined;
+  throw advice === undefined ? error : new MillraceError('ERR_KERNEL', advice, { cause: error });
+}
+
+function adviceFor(error: NodeJS.ErrnoException): string | undefined {
+  if (error.code === 'ERR_MODULE_NOT_FOUND' && error.message.includes(OWN_PATH)) {
+    return (
+      `${error.message.split(' imported from ')[0]}. inline() has no folder of its own, so it ` +
+      "imports from millrace's. Pass the module's URL in args, as import.meta.resolve() gives it, " +
+      'or use kernel().'
+    );
+  }
   const name = error instanceof ReferenceError && /^(\S+) is not defined$/.exec(error.message)?.[1];
-  if (!name) throw error;
-  throw new MillraceError(
-    'ERR_KERNEL',
+  if (!name) return undefined;
+  return (
     `${name} is not defined inside inline(), which is sent as source and cannot capture variables ` +
-      `or imports. Pass it as inline(fn, { ${name} }) and read context.args.${name}, or use kernel().`,
-    { cause: error },
+    'or imports. Pass a value as inline(fn, args) and read context.args, load a module with ' +
+    'await import() inside the function, or use kernel().'
   );
 }

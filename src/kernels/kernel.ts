@@ -3,6 +3,7 @@ import { pathToFileURL } from 'node:url';
 import { isThenable, whenReady, type Awaitable } from '../awaitable.ts';
 import { digest } from '../digest.ts';
 import { invalidArgument, show } from '../errors.ts';
+import { checkFunction } from '../graph/call.ts';
 import type { Context } from '../graph/context.ts';
 import {
   KERNEL,
@@ -10,6 +11,7 @@ import {
   type KernelDefinition,
   type Prepared,
 } from '../graph/functions.ts';
+import { checkOptionNames } from '../graph/params.ts';
 
 /** A function that any thread can load, so that operators run it in the pool. */
 export interface Kernel<In, Out, Args = undefined> {
@@ -34,12 +36,14 @@ export interface KernelOptions<Args, Setup> {
 export function kernel<In, Out, Args = undefined, Setup = undefined>(
   module: string | URL,
   fn: (element: In, context: Context<Args, Awaited<Setup>>) => Out,
-  { setup }: KernelOptions<Args, Setup> = {},
+  options: KernelOptions<Args, Setup> = {},
 ): Kernel<In, Setup extends PromiseLike<unknown> ? Out | Promise<Awaited<Out>> : Out, Args> {
   const moduleUrl = toModuleUrl(module);
   if (typeof fn !== 'function') {
     throw invalidArgument(`kernel() takes a function as its second argument, but got ${show(fn)}.`);
   }
+  checkOptionNames(options, ['setup']);
+  const setup = options.setup === undefined ? undefined : checkFunction(options.setup, 'setup');
   const prepare = preparer(
     fn as ElementFunction,
     setup as ((args: unknown) => unknown) | undefined,
@@ -79,8 +83,10 @@ function preparer(
 ): KernelDefinition['prepare'] {
   if (setup === undefined) return () => ({ call, state: undefined });
   const byArgs = new Map<string, Awaitable<Prepared>>();
+  // `length` leaves out a parameter that has a default, so the source text has the last word.
+  const ignoresArgs = setup.length === 0 && /^[^(]*\(\s*\)/.test(String(setup));
   return (args) => {
-    const key = setup.length === 0 ? '' : digest(args);
+    const key = ignoresArgs ? '' : digest(args);
     const known = byArgs.get(key);
     if (known !== undefined) return known;
     const state = setup(args);
