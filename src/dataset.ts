@@ -4,7 +4,9 @@ import type {
   Batched,
   Columns,
   ElementFn,
+  Only,
   PackedDType,
+  Rebatched,
   Row,
   Slice,
 } from './element-types.ts';
@@ -20,6 +22,7 @@ import type { DType } from './tensor/dtypes.ts';
 type Whole = number | bigint;
 type Counted<D> = Dataset<D extends 'int64' ? bigint : number>;
 type Inner<T> = Dataset<T> | readonly T[];
+type Elements<T> = Iterable<T> | AsyncIterable<T>;
 type ElementOf<D> = D extends Dataset<infer T> ? T : never;
 
 /** An immutable description of a pipeline. Nothing is read until it is iterated. */
@@ -74,13 +77,13 @@ export class Dataset<T> extends Consumable<T> {
   }
 
   /** The rows of an array, a tensor, or a record of such columns. */
-  static from<Data extends Columns>(data: Data, options: NodeOptions = {}): Dataset<Row<Data>> {
+  static from<Data>(data: Data & Columns<Data>, options: NodeOptions = {}): Dataset<Row<Data>> {
     return new Dataset(ops.from(data, options));
   }
 
   /** The elements of an iterable that is made anew for each pass. `start` is 0 unless `resumable`. */
   static fromGenerator<T>(
-    generate: (start: number) => Iterable<T> | AsyncIterable<T>,
+    generate: (start: number) => Elements<T> | PromiseLike<Elements<T>>,
     options: ops.GeneratorOptions = {},
   ): Dataset<T> {
     return new Dataset(ops.fromGenerator(generate, options));
@@ -210,7 +213,7 @@ export class Dataset<T> extends Consumable<T> {
   /** Stacks runs of `size` elements into tensors, field by field. */
   batch<const Options extends ops.BatchOptions = {}>(
     size: number,
-    options?: Options,
+    options?: Only<Options, ops.BatchOptions>,
   ): Dataset<Batched<T, Options>> {
     return new Dataset(ops.batch(this[NODE], size, options ?? {}));
   }
@@ -218,7 +221,7 @@ export class Dataset<T> extends Consumable<T> {
   /** Like `batch`, with every dimension filled at its end. */
   paddedBatch<const Options extends ops.PaddedBatchOptions = {}>(
     size: number,
-    options?: Options,
+    options?: Only<Options, ops.PaddedBatchOptions>,
   ): Dataset<Batched<T, Options>> {
     return new Dataset(ops.paddedBatch(this[NODE], size, options ?? {}));
   }
@@ -229,7 +232,7 @@ export class Dataset<T> extends Consumable<T> {
   }
 
   /** The same rows in batches of another size. */
-  rebatch(size: number, options: ops.RemainderOptions = {}): Dataset<Batch<T>> {
+  rebatch(size: number, options: ops.RemainderOptions = {}): Dataset<Rebatched<T>> {
     return new Dataset(ops.rebatch(this[NODE], size, options));
   }
 
@@ -242,7 +245,7 @@ export class Dataset<T> extends Consumable<T> {
   groupByWindow<const Options extends ops.GroupOptions = {}>(
     key: ElementFn<T, ops.GroupKey>,
     size: number,
-    options?: Options,
+    options?: Only<Options, ops.GroupOptions>,
   ): Dataset<Batched<T, Options>> {
     return new Dataset(ops.groupByWindow(this[NODE], key, size, options ?? {}));
   }

@@ -20,20 +20,29 @@ type DTypeOfPrimitive<T> = T extends number
 
 type DTypeOfArray<T> = { [D in NumericDType]: T extends TensorData[D] ? D : never }[NumericDType];
 
-type IsVector<T> = [Innermost<T>] extends [number] | [bigint] | [boolean] | [string] ? true : false;
+/** Asks of each kind in turn: a mixture of them would pass for a union of the kinds. */
+type IsAll<T, Kind> = Kind extends unknown ? ([T] extends [Kind] ? true : never) : never;
+type IsVector<T> =
+  true extends IsAll<Innermost<T>, number | bigint | string>
+    ? true
+    : [Innermost<T>] extends [boolean]
+      ? true
+      : false;
 
 /** The dtype of a value that is batched as one tensor, and `never` for a record or a tuple. */
-export type DTypeOf<T> = [T] extends [Primitive]
+export type DTypeOf<T> = T extends Primitive
   ? DTypeOfPrimitive<T>
-  : [T] extends [Uint8Array]
+  : T extends Uint8Array
     ? 'bytes'
-    : [T] extends [TypedArray]
-      ? DTypeOfArray<T>
-      : [T] extends [Tensor<infer D>]
-        ? D
-        : IsVector<T> extends true
-          ? DTypeOfPrimitive<Innermost<T>>
-          : never;
+    : T extends Uint8ClampedArray
+      ? 'uint8'
+      : T extends TypedArray
+        ? DTypeOfArray<T>
+        : T extends Tensor<infer D>
+          ? D
+          : IsVector<T> extends true
+            ? DTypeOfPrimitive<Innermost<T>>
+            : never;
 
 /** One dtype for a whole record applies to its numeric fields only. */
 type FieldDTypes<DTypes, Key, Field> = DTypes extends DType
@@ -51,12 +60,25 @@ export type Batch<T, DTypes = undefined> = unknown extends T
     ? { -readonly [Key in keyof T]: Batch<T[Key], FieldDTypes<DTypes, Key, T[Key]>> }
     : Tensor<DTypes extends DType ? DTypes : DTypeOf<T>>;
 
-type DTypesOf<Options> = Options extends { readonly dtypes: infer DTypes } ? DTypes : undefined;
+type Setting<Options, Key> = Key extends keyof Options ? Options[Key] : undefined;
+
+type Collated<T, Collate, DTypes> = Collate extends false ? T[] : Batch<T, DTypes>;
 
 /** The batches of an operator that was given `Options`. */
-export type Batched<T, Options> = Options extends { readonly collate: false }
-  ? T[]
-  : Batch<T, DTypesOf<Options>>;
+export type Batched<T, Options> = Collated<
+  T,
+  Setting<Options, 'collate'>,
+  Setting<Options, 'dtypes'>
+>;
+
+/** Options that are inferred as a whole escape the compiler's check for misspelt names. */
+export type Only<Options, Known> = Options &
+  Record<string extends keyof Options ? never : Exclude<keyof Options, keyof Known>, never>;
+
+type Tensors = Tensor | readonly Tensors[] | { readonly [field: string]: Tensors };
+
+/** What `batch` makes of tuples. Any other array is a list of rows. */
+type BatchedTuple = readonly [Tensors, ...Tensors[]];
 
 /** A slice along the first dimension. A tensor's rank is not in its type, so its slice may be a scalar. */
 export type Slice<T> = unknown extends T
@@ -65,18 +87,35 @@ export type Slice<T> = unknown extends T
     ? Scalar<D> | Tensor<D>
     : T extends TypedArray
       ? T[number]
-      : T extends readonly [Tensor, ...Tensor[]]
+      : T extends BatchedTuple
         ? { -readonly [Key in keyof T]: Slice<T[Key]> }
         : T extends readonly (infer Item)[]
           ? Item
           : { -readonly [Key in keyof T]: Slice<T[Key]> };
 
-/** An array, a typed array, a tensor, or a record of such columns. */
-export type Columns =
-  | readonly unknown[]
-  | TypedArray
-  | Tensor
-  | { readonly [field: string]: Columns };
+type Restacked<T> = T extends Tensor
+  ? T
+  : T extends TypedArray
+    ? Tensor<DTypeOfArray<T>>
+    : T extends BatchedTuple
+      ? T
+      : T extends readonly (infer Item)[]
+        ? Batch<Item>
+        : { -readonly [Key in keyof T]: Restacked<T[Key]> };
+
+/** What `rebatch` yields. Whether a list stays a list depends on the operator that made it. */
+export type Rebatched<T> = unknown extends T
+  ? unknown
+  : T extends BatchedTuple
+    ? T
+    : Restacked<T> | (T extends readonly (infer Item)[] ? Item[] : never);
+
+/** Accepts `T` if it is an array, a typed array, a tensor, or a record of such columns. */
+export type Columns<T> = T extends readonly unknown[] | TypedArray | Tensor
+  ? unknown
+  : T extends object
+    ? { readonly [Key in keyof T]: Columns<T[Key]> }
+    : never;
 
 /** A row of `Columns`. */
 export type Row<T> = T extends readonly (infer Item)[]

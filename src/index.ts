@@ -1,6 +1,6 @@
-export { CheckpointStore } from './checkpoint/store.ts';
+export { CheckpointStore, type CheckpointStoreOptions } from './checkpoint/store.ts';
 export { Dataset } from './dataset.ts';
-export type { Batch, ElementFn } from './element-types.ts';
+export type { Batch, Batched, ElementFn, Rebatched, Slice } from './element-types.ts';
 export type { DatasetIterator } from './engine/iterator.ts';
 export type { IteratorOptions } from './engine/pass.ts';
 export { closePool, configurePool, type PoolOptions } from './engine/pool/shared-pool.ts';
@@ -8,9 +8,26 @@ export { MillraceError, type ErrorCode, type ErrorSource } from './errors.ts';
 export type { CallOptions } from './graph/call.ts';
 export type { Context } from './graph/context.ts';
 export type { Cardinality } from './graph/operator.ts';
+export type { ListFilesOptions } from './io/file-list.ts';
 export { inline } from './kernels/inline.ts';
 export { kernel, type Kernel, type KernelOptions } from './kernels/kernel.ts';
-export type { PackedRow } from './operators/pack.ts';
+export type {
+  BatchOptions,
+  BucketOptions,
+  ChooseOptions,
+  GeneratorOptions,
+  GroupOptions,
+  IgnoreErrorsOptions,
+  InterleaveOptions,
+  MapOptions,
+  PackedRow,
+  PackOptions,
+  PaddedBatchOptions,
+  RangeOptions,
+  SampleFromOptions,
+  ShuffleOptions,
+  WindowOptions,
+} from './operators/index.ts';
 export type { Seed } from './random/seeds.ts';
 export { readLines, type Files, type ReadLinesOptions } from './readers.ts';
 export type { DType, NumericDType, Scalar, TensorData } from './tensor/dtypes.ts';

@@ -11,10 +11,16 @@ export interface ReadLinesOptions<Encoding extends string = string> extends Read
   readonly encoding?: Encoding;
 }
 
+type Line<Encoding> = string extends Encoding
+  ? string | Buffer
+  : Encoding extends 'bytes'
+    ? Buffer
+    : string;
+
 /** The lines of text files, blank ones too, without their ends. */
 export function readLines<const Encoding extends string = 'utf-8'>(
   files: Files,
   options: ReadLinesOptions<Encoding> = {},
-): Dataset<Encoding extends 'bytes' ? Buffer : string> {
+): Dataset<Line<Encoding>> {
   return Dataset.wrap(linesNode(files, options));
 }
