@@ -7,6 +7,8 @@ import { promisify } from 'node:util';
 
 export const ROOT = fileURLToPath(new URL('../../../', import.meta.url));
 
+const PLAIN_OUTPUT = { ...process.env, FORCE_COLOR: undefined };
+
 type Manifest = Record<'dependencies' | 'optionalDependencies', object>;
 
 /** A temporary folder with the built package in its node_modules. Loaders treat a link differently. */
@@ -33,7 +35,7 @@ export async function write(path: string, contents: string | Uint8Array): Promis
 /** What a script prints. It rejects with all of the output if the script fails. */
 export async function runNode(cwd: string, args: readonly string[]): Promise<string> {
   try {
-    return (await promisify(execFile)(process.execPath, args, { cwd })).stdout;
+    return (await promisify(execFile)(process.execPath, args, { cwd, env: PLAIN_OUTPUT })).stdout;
   } catch (error) {
     const { message, stdout } = error as Error & { stdout: string };
     throw new Error(`${message}\n${stdout}`);
