@@ -103,12 +103,13 @@ type Restacked<T> = T extends Tensor
         ? Batch<Item>
         : { -readonly [Key in keyof T]: Restacked<T[Key]> };
 
-/** What `rebatch` yields. Whether a list stays a list depends on the operator that made it. */
+/** What `rebatch` yields. Whether a list stays a list depends on its maker. A vector seldom does. */
 export type Rebatched<T> = unknown extends T
   ? unknown
   : T extends BatchedTuple
     ? T
-    : Restacked<T> | (T extends readonly (infer Item)[] ? Item[] : never);
+    : | Restacked<T>
+      | (IsVector<T> extends true ? never : T extends readonly (infer Item)[] ? Item[] : never);
 
 /** Accepts `T` if it is an array, a typed array, a tensor, or a record of such columns. */
 export type Columns<T> = T extends readonly unknown[] | TypedArray | Tensor

@@ -89,6 +89,7 @@ elementOf(batchOf<[{ flag: boolean }, string]>().unbatch()).is<
 elementOf(batchOf<{ name: string }>().unbatch().batch(2)).is<{ name: Tensor<'string'> }>();
 
 elementOf(examples.batch(2).rebatch(3)).is<Examples<Numbers>>();
+elementOf(datasetOf<number[]>().rebatch(3)).is<Numbers>();
 elementOf(vectors.rebatch(3)).is<Tensor<'int32'>>();
 elementOf(batchOf<[number, string]>().rebatch(3)).is<[Numbers, Tensor<'string'>]>();
 elementOf(datasetOf<{ ids: bigint[] }>().rebatch(3)).is<{ ids: Tensor<'int64'> }>();
