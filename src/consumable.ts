@@ -18,7 +18,6 @@ export abstract class Consumable<T> implements AsyncIterable<T> {
   /** @internal */
   readonly [NODE]: Node;
 
-  /** @internal */
   protected constructor(node: Node) {
     this[NODE] = node;
     Object.freeze(this);

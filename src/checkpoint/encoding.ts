@@ -30,7 +30,13 @@ type StoredMark = [
   state: unknown,
   inputs: [number, StoredMark][],
 ];
-type StoredNotes = [dismissed: number[], pending: number[], inputs: [number, StoredNotes][]];
+type StoredNotes = [
+  dismissed: number[],
+  pending: number[],
+  reach: number,
+  identity: string | null,
+  inputs: [number, StoredNotes][],
+];
 
 const packr = new Packr({ useRecords: false, useBigIntExtension: true, copyBuffers: true });
 
@@ -110,21 +116,25 @@ function loadMark([op, position, skip, state, inputs]: StoredMark): Mark {
   };
 }
 
-function storeNotes({ failed, inputs }: Notes): StoredNotes {
+function storeNotes({ failed, reach, identity, inputs }: Notes): StoredNotes {
   const positions = [...failed.keys()];
   return [
     positions.filter((position) => failed.get(position)),
     positions.filter((position) => !failed.get(position)),
+    reach,
+    identity ?? null,
     [...inputs].map(([key, notes]) => [key, storeNotes(notes)]),
   ];
 }
 
-function loadNotes([dismissed, pending, inputs]: StoredNotes): Notes {
+function loadNotes([dismissed, pending, reach, identity, inputs]: StoredNotes): Notes {
   return {
     failed: new Map([
       ...dismissed.map((position) => [position, true] as const),
       ...pending.map((position) => [position, false] as const),
     ]),
+    reach,
+    identity: identity ?? undefined,
     inputs: new Map(inputs.map(([key, notes]) => [key, loadNotes(notes)])),
   };
 }

@@ -4,6 +4,7 @@ import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { isUint8Array } from 'node:util/types';
 import { invalidArgument, messageOf, MillraceError, show } from '../errors.ts';
+import { checkOptionNames } from '../graph/params.ts';
 import { seal, unseal } from './envelope.ts';
 
 export interface CheckpointStoreOptions {
@@ -34,7 +35,9 @@ export class CheckpointStore {
   readonly #onDamaged: CheckpointStoreOptions['onDamaged'];
   #queue: Promise<unknown> = Promise.resolve();
 
-  constructor(directory: string | URL, { keep = 3, onDamaged }: CheckpointStoreOptions = {}) {
+  constructor(directory: string | URL, options: CheckpointStoreOptions = {}) {
+    checkOptionNames(options, ['keep', 'onDamaged']);
+    const { keep = 3, onDamaged } = options;
     const path = directory instanceof URL ? fileURLToPath(directory) : directory;
     if (typeof path !== 'string' || path === '') {
       throw invalidArgument(`CheckpointStore needs the path of a folder, but got ${show(path)}.`);

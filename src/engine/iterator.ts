@@ -8,7 +8,8 @@ import type { Pass } from './pass.ts';
 import type { Effect } from './scope.ts';
 
 /** A pass over a dataset that can be saved at any element. */
-export interface DatasetIterator<T> extends AsyncIterableIterator<T>, AsyncDisposable {
+export interface DatasetIterator<T>
+  extends AsyncIterableIterator<T, undefined, undefined>, AsyncDisposable {
   readonly epoch: number;
   /** How many elements have been delivered, before a restore too. */
   readonly position: number;
@@ -19,7 +20,7 @@ export interface DatasetIterator<T> extends AsyncIterableIterator<T>, AsyncDispo
   return(): Promise<IteratorResult<T, undefined>>;
   [Symbol.asyncIterator](): DatasetIterator<T>;
   /** The same elements, as many at a time as are ready, up to `limit`. It saves a promise for each. */
-  chunks(limit?: number): AsyncIterableIterator<T[]>;
+  chunks(limit?: number): AsyncIterableIterator<T[], undefined, undefined>;
   /** A checkpoint of what has been delivered. It works at any moment, also after the end. */
   save(): Uint8Array;
   /** Detaches the tensors that only this element owns, so that later ones can use their memory. */
@@ -90,7 +91,7 @@ export class PassIterator<T> implements DatasetIterator<T> {
     return this.#enqueue(1, ([element]) => element as T);
   }
 
-  chunks(limit = CHUNK_LIMIT): AsyncIterableIterator<T[]> {
+  chunks(limit = CHUNK_LIMIT): AsyncIterableIterator<T[], undefined, undefined> {
     integerOrInfinity('limit', limit, 1);
     return {
       next: () => this.#enqueue(limit, (elements) => elements as T[]),

@@ -8,7 +8,8 @@ import type { Collation } from '../tensor/collation.ts';
 import type { Allocator } from '../tensor/dtypes.ts';
 import { culpritOf, failCall, locate, type Culprit } from './blame.ts';
 import { drawsUnder } from './call-context.ts';
-import { asIfSent } from './codec/unpack.ts';
+import { packArgs } from './codec/packer.ts';
+import { asIfSent, unpack } from './codec/unpack.ts';
 import type { CallsPlan } from './planner.ts';
 import { siteKey, type Scope } from './scope.ts';
 import { chain, Step, type Transform } from './step.ts';
@@ -28,7 +29,8 @@ export function prepareCalls({ nodes, areKernels }: CallsPlan, scope: Scope): Aw
 function prepareStep(node: Node, scope: Scope): Awaitable<Step> {
   const rules = callOf(node)!;
   const culprit = culpritOf(node);
-  const kernel = kernelOf(rules.fn);
+  const bound = kernelOf(rules.fn);
+  const kernel = bound && scope.run.once(rules.fn, () => asIfLoaded(bound, culprit));
   const prepared = kernel ? setUp(kernel, culprit) : { call: rules.fn, state: undefined };
   return whenReady(prepared, ({ call, state }) => {
     const site = {
@@ -40,6 +42,14 @@ function prepareStep(node: Node, scope: Scope): Awaitable<Step> {
     };
     return new Step({ rules, culprit, site, call });
   });
+}
+
+function asIfLoaded({ definition, args }: BoundKernel, culprit: Culprit): BoundKernel {
+  try {
+    return { definition, args: unpack(packArgs(args))[0] };
+  } catch (error) {
+    throw locate(error, culprit);
+  }
 }
 
 /** A `setup` that fails is no element's failure, so it ends the iteration. */

@@ -28,6 +28,8 @@ export class Run {
   readonly reports = new Reports();
   readonly spares: Spares;
   hasDiscardedFailure = false;
+  /** How many streams are reading again what they had read before the checkpoint. */
+  replays = 0;
   readonly #controller = createController();
   readonly #made = new WeakMap<object, object>();
   readonly #cleanUps = new Set<Promise<unknown>>();

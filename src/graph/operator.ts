@@ -138,6 +138,10 @@ export interface CursorContext {
   readonly signal: AbortSignal;
   /** Whether an operator downstream drops failures. */
   readonly failuresAreDropped: boolean;
+  /** What `identify` was given before the restored checkpoint, even after this cursor's mark. */
+  readonly knownIdentity: string | undefined;
+  /** Notes which data this cursor reads, so that a replay can tell if it has changed. */
+  identify(identity: string): void;
   origin(): Origin;
   openInput(which?: number, options?: InputOptions): Input;
   /** Opens what this node's function returned for the element at `position`. */

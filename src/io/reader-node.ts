@@ -4,7 +4,13 @@ import { invalidArgument, MillraceError, show } from '../errors.ts';
 import { checkCall, type Call } from '../graph/call.ts';
 import type { Context } from '../graph/context.ts';
 import { createNode, NODE, nodeOf } from '../graph/node.ts';
-import { defineOperator, type Node, type Operator } from '../graph/operator.ts';
+import {
+  defineOperator,
+  type Cursor,
+  type CursorContext,
+  type Node,
+  type Operator,
+} from '../graph/operator.ts';
 import type { NodeOptions } from '../graph/params.ts';
 import type { Kernel } from '../kernels/kernel.ts';
 import { checkCycle, type CycleOptions } from '../operators/interleave.ts';
@@ -12,6 +18,7 @@ import { CycleCursor, type Cycle, type CycleState } from '../operators/support/c
 import type { ElementSpec } from '../tensor/spec.ts';
 import { checkCwd, inputFileList, type Patterns } from './file-list.ts';
 import type { FileOptions } from './file-options.ts';
+import type { FilePosition, Place } from './file-reader.ts';
 import { toPath } from './pattern.ts';
 import type { RecordReader } from './record-reader.ts';
 
@@ -29,19 +36,39 @@ export interface FileArgs<Options> {
 
 type FileKernel<Options> = Kernel<unknown, unknown, FileArgs<Options>>;
 
-interface Format<Options extends FileOptions, Position> {
+interface Format<Options extends FileOptions, Position extends FilePosition<Place>> {
   readonly op: string;
   /** The options that it takes besides those of every reader. */
   readonly known: readonly string[];
+  readonly start: Position;
   check(options: Options): Options;
   spec(options: Options): ElementSpec;
-  open(path: string, options: Options, position: Position | undefined): RecordReader<Position>;
+  open(path: string, options: Options, position: Position): RecordReader<Position>;
 }
 
 const KNOWN = ['cwd', 'cycleLength', 'blockLength', 'compression', 'maxRecordBytes'];
 
+function recordCursor<Position extends FilePosition<Place>>(
+  context: CursorContext,
+  reader: RecordReader<Position>,
+): Cursor<Position> {
+  const toElement = (record: unknown, offset: number): unknown =>
+    record instanceof MillraceError ? context.fail(record, context.position + offset) : record;
+  return {
+    pull: (limit) =>
+      whenReady(reader.read(limit), (records) => {
+        // A file that gave nothing but its failure may be replaced before a restore.
+        const { identity, failed } = reader.position();
+        if (identity !== undefined && !failed) context.identify(identity);
+        return records.map(toElement);
+      }),
+    state: () => reader.position(),
+    close: () => reader.close(),
+  };
+}
+
 /** A reader is an interleave of its files, by a kernel that opens each one as a dataset. */
-export class Reader<Options extends FileOptions, Position> {
+export class Reader<Options extends FileOptions, Position extends FilePosition<Place>> {
   readonly #format: Format<Options, Position>;
   readonly #files: Operator<Cycle & { call: Call; options: Options }>;
   readonly #records: Operator<{ path: string; options: Options }>;
@@ -62,17 +89,9 @@ export class Reader<Options extends FileOptions, Position> {
     });
     this.#records = defineOperator<{ path: string; options: Options }, Position>({
       op: 'records',
-      open(context, { path, options }, position) {
-        const reader = format.open(path, options, position);
-        const toElement = (record: unknown, offset: number): unknown =>
-          record instanceof MillraceError
-            ? context.fail(record, context.position + offset)
-            : record;
-        return {
-          pull: (limit) => whenReady(reader.read(limit), (records) => records.map(toElement)),
-          state: () => reader.position(),
-          close: () => reader.close(),
-        };
+      open: (context, { path, options }, position = format.start) => {
+        const identity = position.identity ?? context.knownIdentity;
+        return recordCursor(context, format.open(path, options, { ...position, identity }));
       },
     });
   }

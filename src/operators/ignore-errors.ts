@@ -28,8 +28,10 @@ const operator = defineOperator<Tolerance>({
       add: (element, out) => void out.push(element),
       addFailure(failure, out, position) {
         const dropped = position - context.position - out.length;
-        if (tolerates(tolerance, dropped, failure)) context.report(failure, tolerance.onError);
-        else out.push(failure);
+        const isTolerated = tolerates(tolerance, dropped, failure);
+        if (isTolerated) context.report(failure, tolerance.onError);
+        if (!isTolerated || failure.mustKeepPlace) out.push(failure);
+        failure.mustKeepPlace = false;
       },
     });
     return {

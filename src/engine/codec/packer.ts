@@ -5,7 +5,7 @@ import { copyBytes } from '../../tensor/copy.ts';
 import { ARRAY_CLASSES, dtypeOfArray, type Allocator } from '../../tensor/dtypes.ts';
 import { describePath, extendPath, type Fields } from '../../tensor/structure.ts';
 import { isTensor, type Tensor } from '../../tensor/tensor.ts';
-import type { Arena } from './arena.ts';
+import { Arena } from './arena.ts';
 import { DTYPE_CODES, Tag, type Parcel } from './parcel.ts';
 import { toWire } from './wire-error.ts';
 
@@ -214,6 +214,13 @@ export class Packer {
     this.#tag(tag);
     this.#references.push(value);
   }
+}
+
+/** Shared memory in a kernel's arguments stays shared, so that it can serve as a channel. */
+export function packArgs(args: unknown): Parcel {
+  const packer = new Packer(new Arena({ isShared: false }), true);
+  packer.add(args, "the kernel's args");
+  return packer.finish();
 }
 
 /** Holes, and the named parts of a regular expression's match, are more than a list of items. */

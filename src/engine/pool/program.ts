@@ -4,8 +4,7 @@ import { callOf } from '../../graph/node.ts';
 import type { Node } from '../../graph/operator.ts';
 import { findAddress } from '../../kernels/exports.ts';
 import { culpritOf, locate } from '../blame.ts';
-import { Arena } from '../codec/arena.ts';
-import { Packer } from '../codec/packer.ts';
+import { packArgs } from '../codec/packer.ts';
 import type { CallsPlan } from '../planner.ts';
 import { siteKey, type Scope } from '../scope.ts';
 import { timedOut } from '../step.ts';
@@ -43,9 +42,7 @@ async function referTo(node: Node): Promise<KernelReference> {
   const { definition, args } = kernelOf(callOf(node)!.fn)!;
   try {
     const address = await findAddress(definition);
-    const packer = new Packer(new Arena({ isShared: false }), true);
-    packer.add(args, "the kernel's args");
-    return { id: ++latestKernelId, address, args: packer.finish() };
+    return { id: ++latestKernelId, address, args: packArgs(args) };
   } catch (error) {
     throw locate(error, culpritOf(node));
   }

@@ -66,6 +66,7 @@ export class Thread {
   #blockedSince = 0;
   #stoppedFor: 'timeout' | 'other' | undefined;
 
+  /** @internal Keeps Piscina's types out of the declarations that users compile against. */
   constructor(piscina: Piscina, worker: Worker) {
     this.id = worker.threadId;
     this.#piscina = piscina;

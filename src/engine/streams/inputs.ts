@@ -4,19 +4,20 @@ import type { Stream } from './stream.ts';
 
 /** The streams that one cursor has open, by key, and the restored marks of those it has yet to open. */
 export class Inputs {
-  readonly #journal: Journal;
+  /** That of the cursor's own stream. */
+  readonly journal: Journal;
   #open: { readonly key: number; readonly stream: Stream }[] = [];
   #restored: Mark['inputs'];
 
   constructor(journal: Journal, mark: Mark | undefined) {
-    this.#journal = journal;
+    this.journal = journal;
     this.#restored = mark?.inputs ?? [];
   }
 
   open(key: number, start: (journal: Journal, mark: Mark | undefined) => Stream): Stream {
     const mark = this.#restored.find(([restoredKey]) => restoredKey === key)?.[1];
     if (mark !== undefined) this.#restored = this.#restored.filter((entry) => entry[1] !== mark);
-    const stream = start(this.#journal.forInput(key), mark);
+    const stream = start(this.journal.forInput(key), mark);
     this.#open = this.#open.filter((input) => !input.stream.isClosed);
     this.#open.push({ key, stream });
     return stream;

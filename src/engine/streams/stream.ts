@@ -28,6 +28,8 @@ export abstract class Stream implements Input {
   readonly journal: Journal;
   /** Set by a consumer whose later positions depend on which elements fail. */
   isJournaled = false;
+  /** Set by such a consumer if it can leave a gap for an element that fails only in a replay. */
+  canKeepPlaces = false;
   protected readonly run: Run;
   /** How many elements have been read or passed over, replayed ones too. */
   protected given: number;
@@ -62,11 +64,12 @@ export abstract class Stream implements Input {
 
   skip(count: number, picks?: Picks): Awaitable<number> {
     if (this.owed > 0) return whenReady(this.#repay(), () => this.skip(count, picks));
-    if (picks === undefined || this.journal.inherited === undefined)
-      return this.#skip(count, picks);
+    if (picks === undefined) return this.#skip(count, picks);
     const first = picks.found.length;
     const positions = picks.within(count).map((offset) => this.given + offset);
+    this.run.replays++;
     return whenReady(this.#skip(count, picks), (passed) => {
+      this.run.replays--;
       for (let i = first; i < picks.found.length; i++) {
         picks.found[i] = this.#recall(picks.found[i], positions[i - first]);
       }
@@ -156,9 +159,17 @@ export abstract class Stream implements Input {
     for (let i = 0; i < chunk.length; i++) {
       const element = chunk[i];
       if (known?.has(start + i)) chunk[i] = this.#recall(element, start + i);
-      else if (this.isJournaled && isFailure(element)) this.#record(element, start + i);
+      else if (this.isJournaled && isFailure(element)) this.#admit(element, start + i);
     }
+    if (this.isJournaled) this.journal.advanceTo(this.given);
     return chunk;
+  }
+
+  #admit(failure: Failure, position: number): void {
+    const wasSound = this.run.replays > 0 && position < (this.journal.inherited?.reach ?? 0);
+    if (!wasSound) this.#record(failure, position);
+    else if (this.canKeepPlaces) failure.mustKeepPlace = true;
+    else throw failedInReplay(failure);
   }
 
   /** Makes an element a failure again if it was one before the checkpoint. */

@@ -59,6 +59,14 @@ export class Surroundings implements CursorContext {
     return this.#plan.failuresAreDropped;
   }
 
+  get knownIdentity(): string | undefined {
+    return this.#inputs.journal.inherited?.identity;
+  }
+
+  identify(identity: string): void {
+    this.#inputs.journal.identify(identity);
+  }
+
   origin(): Origin {
     return originOf(this.#scope, this.#plan.node.inputs[0]);
   }
@@ -70,6 +78,7 @@ export class Surroundings implements CursorContext {
       this.#opener.open(inputs[which], { scope, journal, mark }),
     );
     input.isJournaled = node.operator.traits?.goesByPosition !== true;
+    input.canKeepPlaces = node.operator.tolerance !== undefined;
     return input;
   }
 

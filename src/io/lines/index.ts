@@ -12,6 +12,8 @@ export interface LineOptions extends FileOptions {
 
 export type LinePosition = FilePosition<LinePlace>;
 
+export const FIRST_LINE: LinePosition = { place: { offset: 0, line: 1 } };
+
 /** Validates the options and gives them as plain data, without any that are not a line reader's. */
 export function checkLineOptions(options: LineOptions = {}): LineOptions {
   const { encoding = 'utf-8' } = options;
@@ -22,7 +24,7 @@ export function checkLineOptions(options: LineOptions = {}): LineOptions {
 export function openLines(
   path: string,
   options: LineOptions,
-  position: LinePosition = { place: { offset: 0, line: 1 } },
+  position = FIRST_LINE,
 ): RecordReader<LinePosition> {
   const { encoding = 'utf-8', compression, maxRecordBytes = DEFAULT_MAX_RECORD_BYTES } = options;
   const parser = new LineParser(
