@@ -1,4 +1,5 @@
 import { digest } from '../digest.ts';
+import { invalidArgument } from '../errors.ts';
 import { CALL_OPTIONS, checkCall, type Call, type CallOptions } from '../graph/call.ts';
 import { createNode } from '../graph/node.ts';
 import { defineOperator, type Node } from '../graph/operator.ts';
@@ -32,6 +33,14 @@ class GrowingSet {
   }
 }
 
+/** All such values would count as one, and every element but the first would be lost. */
+function refuseHidden(part: object): never {
+  throw invalidArgument(
+    `Cannot compare an instance of ${part.constructor?.name || 'a class'}, which shows no fields. ` +
+      'Pass a function that returns a plain key.',
+  );
+}
+
 const operator = defineOperator<{ call: Call | undefined }, State>({
   op: 'unique',
   traits: { keepsElements: true },
@@ -41,10 +50,15 @@ const operator = defineOperator<{ call: Call | undefined }, State>({
     const digests = new GrowingSet(state?.[1]);
     return {
       ...gather(context.openInput(), {
-        add(given, out) {
+        add(given, out, position) {
           const [key, element] = call === undefined ? [given, given] : (given as unknown[]);
           const isObject = typeof key === 'object' && key !== null;
-          if (isObject ? digests.add(digest(key)) : primitives.add(key)) out.push(element);
+          try {
+            if (isObject ? digests.add(digest(key, refuseHidden)) : primitives.add(key))
+              out.push(element);
+          } catch (error) {
+            out.push(context.fail(error, position));
+          }
         },
       }),
       state() {
