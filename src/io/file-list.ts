@@ -1,4 +1,4 @@
-import { sep } from 'node:path';
+import { basename, isAbsolute, sep } from 'node:path';
 import { whenReady, type Awaitable } from '../awaitable.ts';
 import { digest } from '../digest.ts';
 import { MillraceError } from '../errors.ts';
@@ -104,7 +104,11 @@ const operator = defineOperator<Params, Summary>({
   op: 'listFiles',
   traits: { draws: true },
   spec: () => scalarSpec('string'),
-  identity: ({ patterns, shuffle }) => ({ patterns, shuffle }),
+  // An absolute pattern tells where the data lies, which may change. The summary checks its matches.
+  identity: ({ patterns, shuffle }) => ({
+    patterns: patterns.map((pattern) => (isAbsolute(pattern) ? basename(pattern) : pattern)),
+    shuffle,
+  }),
   open: listCursor,
 });
 
