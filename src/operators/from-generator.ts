@@ -9,7 +9,10 @@ import { flag, type NodeOptions } from '../graph/params.ts';
 import { checkSpec, type ElementSpec } from '../tensor/spec.ts';
 
 export interface GeneratorOptions extends NodeOptions {
-  /** Promises that the function begins at element `start`. Otherwise a restore reads past those. */
+  /**
+   * Promises that the function begins at element `start`. A restore then starts at the checkpoint,
+   * or a little before it, and not at 0.
+   */
   readonly resumable?: boolean;
   readonly spec?: ElementSpec;
 }
@@ -56,6 +59,10 @@ class GeneratorCursor implements Cursor<boolean> {
   close(): void {
     if (this.#isDone) return;
     this.#isDone = true;
+    this.#closeIterator();
+  }
+
+  #closeIterator(): void {
     // The consumer has gone, so a failure to clean up has nobody to go to.
     new Promise((resolve) => resolve(this.#iterator?.return?.())).catch(() => {});
   }
@@ -67,6 +74,8 @@ class GeneratorCursor implements Cursor<boolean> {
       const iterable = Object(given) as Partial<Iterable<unknown> & AsyncIterable<unknown>>;
       this.#isAsync = Symbol.asyncIterator in iterable;
       this.#iterator = iterable[Symbol.asyncIterator]?.() ?? iterable[Symbol.iterator]?.();
+      // The cursor may have closed while the function was still opening its source.
+      if (this.#isDone) this.#closeIterator();
       if (this.#iterator !== undefined) return this.#iterator;
       throw invalidArgument(`The function must return an iterable, but returned ${show(given)}.`);
     });
@@ -77,6 +86,7 @@ class GeneratorCursor implements Cursor<boolean> {
     chunk: Chunk,
     limit: number,
   ): Awaitable<Chunk> {
+    if (this.#isDone) return END;
     const pace = new Pace();
     const accept = ({ done, value }: IteratorResult<unknown>): Chunk | undefined => {
       if (done === true) this.#isDone = true;

@@ -9,7 +9,7 @@ import { checkDType, type DType } from '../tensor/dtypes.ts';
 import { asLeaf } from '../tensor/leaf.ts';
 import { flattenTypedArray } from '../tensor/nested.ts';
 import { fillWithPadding } from '../tensor/pad.ts';
-import { isTensorSpec } from '../tensor/spec.ts';
+import { isTensorSpec, type ElementSpec } from '../tensor/spec.ts';
 import { allocateData, Tensor } from '../tensor/tensor.ts';
 import { endlessOrUnknown } from './support/cardinality.ts';
 import { gather } from './support/gather.ts';
@@ -157,6 +157,12 @@ const operator = defineOperator<Params, State>({
   open: packCursor,
 });
 
+/** A byte string is a scalar in a spec, but a vector of its bytes as a document. */
+function entryDType(spec: ElementSpec): DType | undefined {
+  if (!isTensorSpec(spec)) return undefined;
+  return spec.dtype === 'bytes' && spec.shape.length === 0 ? 'uint8' : spec.dtype;
+}
+
 /** Joins vectors of any length into rows of one length. */
 export function pack(input: Node, options: PackOptions): Node {
   return createNode(operator, {
@@ -164,13 +170,16 @@ export function pack(input: Node, options: PackOptions): Node {
     options,
     known: ['length', 'padValue', 'strategy', 'openRows', 'dtype'],
     params() {
-      const dtype = options.dtype ?? (isTensorSpec(input.spec) ? input.spec.dtype : undefined);
+      const dtype =
+        options.dtype === undefined ? entryDType(input.spec) : checkDType(options.dtype);
+      const padValue = checkPadding(options).padValue as PadValue | undefined;
+      if (dtype !== undefined) fillWithPadding(dtype, allocateData(dtype, 1), padValue, subject);
       return {
         length: integer('length', options.length, 1),
         strategy: oneOf('strategy', options.strategy ?? 'split', ['split', 'firstFit']),
         openRows: integer('openRows', options.openRows ?? 16, 1),
-        padValue: checkPadding(options).padValue as PadValue | undefined,
-        dtype: dtype && checkDType(dtype),
+        padValue,
+        dtype,
       };
     },
   });

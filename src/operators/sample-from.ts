@@ -59,6 +59,7 @@ export function sampleFrom(datasets: unknown, options: SampleFromOptions): Node 
   checkOptionNames(options, [...KNOWN, 'name']);
   const given = checkWeights(options.weights, all.length);
   const seed = toSeedPair(options.seed);
+  const stopOnEmpty = flag('stopOnEmpty', options.stopOnEmpty, false);
   const inputs = all.filter((_, which) => Math.fround(given[which]) > 0);
   if (inputs.length === 0) return take(all[0], 0, { name: options.name });
   if (inputs.length === 1) return inputs[0];
@@ -68,10 +69,7 @@ export function sampleFrom(datasets: unknown, options: SampleFromOptions): Node 
     inputs: [...inputs, choices],
     options,
     known: KNOWN,
-    params: () => ({
-      count: inputs.length,
-      stopOnEmpty: flag('stopOnEmpty', options.stopOnEmpty, false),
-    }),
+    params: () => ({ count: inputs.length, stopOnEmpty }),
   });
 }
 
