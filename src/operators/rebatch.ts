@@ -12,6 +12,7 @@ import {
 } from './support/batching.ts';
 import { gatherAgain } from './support/gather-again.ts';
 import { checkRowSpec, slicingOf, yieldsLists } from './support/slicing.ts';
+import { specToSlice } from './unbatch.ts';
 
 interface State {
   /** How many rows of the first element to read are in earlier batches. */
@@ -71,7 +72,9 @@ export function rebatch(input: Node, size: number, options: RemainderOptions): N
     known: ['dropRemainder'],
     params: () => ({
       ...checkBatching(size, options),
-      collation: yieldsLists(input) ? ('none' as const) : { spec: checkRowSpec(input.spec) },
+      collation: yieldsLists(input)
+        ? ('none' as const)
+        : { spec: checkRowSpec(specToSlice(input)) },
     }),
   });
 }

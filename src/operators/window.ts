@@ -3,10 +3,11 @@ import { CHUNK_LIMIT, type Chunk } from '../graph/chunk.ts';
 import { createNode } from '../graph/node.ts';
 import { defineOperator, type Node } from '../graph/operator.ts';
 import { integer } from '../graph/params.ts';
-import { isTensorSpec } from '../tensor/spec.ts';
+import { isTensorSpec, type ElementSpec } from '../tensor/spec.ts';
 import { checkBatching, type Batching, type RemainderOptions } from './support/batching.ts';
 import { whenFinite } from './support/cardinality.ts';
 import { gatherAgain } from './support/gather-again.ts';
+import { yieldsLists } from './support/slicing.ts';
 
 export interface WindowOptions extends RemainderOptions {
   /** How far each window starts after the one before. Defaults to `size`. */
@@ -18,6 +19,7 @@ export interface WindowOptions extends RemainderOptions {
 interface Params extends Batching {
   readonly shift: number;
   readonly stride: number;
+  readonly spec: ElementSpec;
 }
 
 interface State {
@@ -28,13 +30,17 @@ interface State {
 
 const spanOf = ({ size, stride }: Params): number => (size - 1) * stride + 1;
 
+/** A list of scalars or of such lists is batched as a tensor, and has that spec. One of tensors is not. */
+function windowSpec(input: Node): ElementSpec {
+  const { spec } = input;
+  if (!isTensorSpec(spec) || spec.dtype === 'bytes') return undefined;
+  if (spec.shape.length > 0 && !yieldsLists(input)) return undefined;
+  return { dtype: spec.dtype, shape: [null, ...spec.shape] };
+}
+
 const operator = defineOperator<Params, State>({
   op: 'window',
-  // A list of scalars or of such lists is batched as a tensor, and has that spec.
-  spec: (_, input) =>
-    isTensorSpec(input) && input.dtype !== 'bytes'
-      ? { dtype: input.dtype, shape: [null, ...input.shape] }
-      : undefined,
+  spec: ({ spec }) => spec,
   cardinality: (params, input) =>
     whenFinite(input, (length) =>
       params.dropRemainder
@@ -49,31 +55,40 @@ const operator = defineOperator<Params, State>({
     const backlog = new Backlog(input);
     const held: Chunk = [];
     const positions: number[] = [];
+    /** Where the next window starts in `held`. */
+    let front = 0;
     let gap = state?.gap ?? 0;
-    const start = (): number => positions[0] ?? input.position;
+    const start = (): number => positions[front] ?? input.position;
+    const heldCount = (): number => held.length - front;
 
     function emit(out: Chunk): void {
-      out.push(stride === 1 ? held.slice() : held.filter((_, offset) => offset % stride === 0));
-      gap = Math.max(0, shift - held.length);
-      held.splice(0, shift);
-      positions.splice(0, shift);
+      const members: Chunk = [];
+      for (let at = front; at < held.length; at += stride) members.push(held[at]);
+      out.push(members);
+      gap = Math.max(0, shift - heldCount());
+      front += shift - gap;
+      // Moving the rest down costs a whole span, so it waits until as much has been passed.
+      if (front < heldCount()) return;
+      held.splice(0, front);
+      positions.splice(0, front);
+      front = 0;
     }
 
     const { seen, ...gathering } = gatherAgain(input, backlog, state?.seen, {
       want(limit) {
         backlog.forgetBefore(start());
         const windows = Math.min(limit, Math.ceil(CHUNK_LIMIT / params.size));
-        return Math.min(gap + span - held.length + (windows - 1) * shift, CHUNK_LIMIT);
+        return Math.min(gap + span - heldCount() + (windows - 1) * shift, CHUNK_LIMIT);
       },
       add(element, out, position) {
         if (gap > 0) gap--;
         else {
           positions.push(position);
-          if (held.push(element) === span) emit(out);
+          if (held.push(element) - front === span) emit(out);
         }
       },
       finish(out) {
-        if (held.length > 0 && !dropRemainder) emit(out);
+        if (heldCount() > 0 && !dropRemainder) emit(out);
       },
     });
     return {
@@ -94,6 +109,7 @@ export function window(input: Node, size: number, options: WindowOptions): Node 
       ...checkBatching(size, options),
       shift: integer('shift', options.shift ?? size, 1),
       stride: integer('stride', options.stride ?? 1, 1),
+      spec: windowSpec(input),
     }),
   });
 }

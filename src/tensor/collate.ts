@@ -8,6 +8,7 @@ import { fillWithPadding, storePadded } from './pad.ts';
 import { isTensorSpec, partOf } from './spec.ts';
 import { describePath, extendPath, isRecord, mapFields, type Fields } from './structure.ts';
 import { allocateData, Tensor } from './tensor.ts';
+import { withTuplesAsBatched } from './tuples.ts';
 
 const MAX_DEPTH = 32;
 const KEEP_AS_LIST = 'Pass { collate: false } to get a plain array of the elements.';
@@ -60,15 +61,24 @@ class Column {
         Object.keys(value).length === keys.length &&
         keys.every((key) => Object.hasOwn(value, key)),
     );
-    const dtypes = this.#keys.reduce(settingFor, this.#collation.dtypes);
-    const stray = isRecord(dtypes) && Object.keys(dtypes).find((key) => !keys.includes(key));
-    if (stray) throw this.#error(`dtypes names "${stray}", but the fields are ${keys.join(', ')}.`);
+    const { dtypes, padding } = this.#collation;
+    this.#checkFieldNames('dtypes', dtypes, keys);
+    this.#checkFieldNames('padValue', padding?.padValue, keys);
+    this.#checkFieldNames('padTo', padding?.padTo, keys);
     return mapFields(first, (_, key) => this.#stackPart(key));
+  }
+
+  /** A misspelt field would otherwise get the default without a word. */
+  #checkFieldNames(option: string, given: unknown, keys: readonly string[]): void {
+    const setting = this.#keys.reduce(settingFor, given);
+    const stray = isRecord(setting) && Object.keys(setting).find((key) => !keys.includes(key));
+    if (!stray) return;
+    throw this.#error(`${option} names "${stray}", but the fields are ${keys.join(', ')}.`);
   }
 
   #stackTuples(first: readonly unknown[]): unknown[] {
     this.#requireAll((value) => Array.isArray(value) && value.length === first.length);
-    return first.map((_, item) => this.#stackPart(item));
+    return Array.from(first, (_, item) => this.#stackPart(item));
   }
 
   #stackPart(key: string | number): unknown {
@@ -110,7 +120,7 @@ class Column {
   }
 
   #chooseDType(found: DType | undefined): DType {
-    const spec = this.#keys.reduce(partOf, this.#collation.spec);
+    const spec = withTuplesAsBatched(this.#keys.reduce(partOf, this.#collation.spec));
     const declared = isTensorSpec(spec) ? spec.dtype : undefined;
     return dtypeFor(this.#collation.dtypes, this.#keys, found) ?? declared ?? found ?? 'float64';
   }

@@ -2,6 +2,7 @@ import { invalidArgument, show } from '../errors.ts';
 import { checkDType, dtypeOfScalar, isPacked, type DType } from './dtypes.ts';
 import { mapLeaves, type ElementSpec } from './spec.ts';
 import { isRecord } from './structure.ts';
+import { withTuplesAsBatched } from './tuples.ts';
 
 /** One setting for every leaf, or settings by field that mirror the element. */
 export type ByField<T> = T | readonly ByField<T>[] | { readonly [field: string]: ByField<T> };
@@ -55,6 +56,11 @@ export function padSizesFor(
   rank: number,
 ): (number | null)[] {
   const setting = keys.reduce(settingFor, padTo);
+  if (isRecord(setting)) {
+    throw invalidArgument(
+      `padTo goes by field, ${show(setting)}, where the element has no fields.`,
+    );
+  }
   const sizes = (Array.isArray(setting) ? setting : [setting]) as unknown[];
   return Array.from({ length: rank }, (_, i) => (typeof sizes[i] === 'number' ? sizes[i] : null));
 }
@@ -64,7 +70,7 @@ export function collatedSpec(
   { spec, dtypes, padding }: Collation,
   size: number | null,
 ): ElementSpec {
-  return mapLeaves(spec, ({ dtype, shape }, keys) => {
+  return mapLeaves(withTuplesAsBatched(spec), ({ dtype, shape }, keys) => {
     const padded = padding && padSizesFor(padding, keys, shape.length);
     return {
       dtype: dtypeFor(dtypes, keys, dtype) ?? dtype,

@@ -20,14 +20,23 @@ export function flatten(nested: unknown): Flattened | Irregularity {
   let isRagged = false;
   while (Array.isArray(level[0])) {
     const { length } = level[0];
-    if (shape.push(length) > MAX_RANK || !level.every(Array.isArray)) return 'mixed';
-    isRagged ||= level.some((row) => row.length !== length);
-    level = level.length === 1 ? level[0] : level.flat();
+    if (shape.push(length) > MAX_RANK) return 'mixed';
+    for (const row of level) if (!Array.isArray(row)) return 'mixed';
+    const rows = level as unknown[][];
+    isRagged ||= rows.some((row) => row.length !== length);
+    level = rows.length === 1 ? rows[0] : join(rows);
   }
   const dtype = dtypeOfScalar(level[0]);
   if (level.length > 0 && dtype === undefined) return 'mixed';
   for (const value of level) if (dtypeOfScalar(value) !== dtype) return 'mixed';
   return isRagged ? 'ragged' : { dtype, shape, values: level };
+}
+
+/** `flat()` would close up holes, and so leave the end of a tensor unwritten. */
+function join(rows: readonly (readonly unknown[])[]): unknown[] {
+  const joined: unknown[] = [];
+  for (const row of rows) for (const item of row) joined.push(item);
+  return joined;
 }
 
 /** A typed array as a vector, and undefined for anything else. */

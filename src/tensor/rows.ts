@@ -33,8 +33,7 @@ export function rowsOf(value: unknown, slicing: Slicing, path: FieldPath = ''): 
     const vector = value as Float64Array;
     return {
       length: vector.length,
-      at: (row) =>
-        slicing.keepDType ? new Tensor(dtype, vector.slice(row, row + 1), []) : vector[row],
+      at: (row) => (slicing.keepDType ? Tensor.from(vector[row], dtype) : vector[row]),
       spec: () => scalarSpec(dtype),
     };
   }

@@ -33,7 +33,7 @@ export function partOf(spec: ElementSpec, key: string | number): ElementSpec {
   return (spec as SpecFields)[key];
 }
 
-function mapParts(
+export function mapParts(
   spec: ElementSpec,
   transform: (part: ElementSpec, key: string | number) => ElementSpec,
 ): ElementSpec {

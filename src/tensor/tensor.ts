@@ -114,7 +114,7 @@ function checkData(dtype: DType, data: unknown): void {
     : checkDType(dtype) && Array;
   if (data instanceof ArrayClass) return;
   throw invalidArgument(
-    `A ${dtype} tensor keeps its data in a ${ArrayClass.name}, but got ${show(data)}. ` +
+    `A tensor of ${dtype} keeps its data as ${ArrayClass.name}, but got ${show(data)}. ` +
       'Tensor.from(values, dtype) converts.',
   );
 }
