@@ -1,0 +1,19 @@
+// A process costs more than a table does, so one file loads several.
+import './cache.ts';
+import './concat.ts';
+import './enumerate.ts';
+import './filter.ts';
+import './flat-map.ts';
+import './ignore-errors.ts';
+import './interleave.ts';
+import './map.ts';
+import './prefetch.ts';
+import './repeat.ts';
+import './sample.ts';
+import './scan.ts';
+import './shard.ts';
+import './shuffle.ts';
+import './skip.ts';
+import './take.ts';
+import './take-while.ts';
+import './unique.ts';
