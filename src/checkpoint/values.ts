@@ -18,6 +18,9 @@ const Kind = {
   negativeZero: 10,
   utf16: 11,
   hole: 12,
+  reference: 13,
+  clampedArray: 14,
+  dataView: 15,
 } as const;
 
 const MAX_DEPTH = 200;
@@ -34,116 +37,208 @@ export class Unstorable extends Error {
 
 /**
  * Spells a value with nothing but arrays, buffers and the primitives that msgpack keeps as they are.
- * Left to itself, msgpackr changes -0, `__proto__` keys, lone surrogates, holes and class instances
- * without a word. Every array here begins with its `Kind`.
+ * Left to itself, msgpackr changes -0, `__proto__` keys, lone surrogates, holes, class instances and
+ * shared references without a word. Every array here begins with its `Kind`.
  */
-export function toStorable(value: unknown, depth = 0): unknown {
-  if (Object.is(value, -0)) return [Kind.negativeZero];
-  if (typeof value === 'string') {
-    return LONE_SURROGATE.test(value) ? [Kind.utf16, Buffer.from(value, 'utf16le')] : value;
-  }
-  if (typeof value === 'function' || typeof value === 'symbol') throw new Unstorable(show(value));
-  if (typeof value !== 'object' || value === null || Buffer.isBuffer(value)) return value;
-  if (depth === MAX_DEPTH) throw new Unstorable(`circular, or over ${MAX_DEPTH} levels deep`);
+export function toStorable(value: unknown): unknown {
+  return new Writer().write(value);
+}
 
-  const part = (item: unknown, key: string | number): unknown => {
+export function fromStorable(stored: unknown): unknown {
+  return new Reader().read(stored);
+}
+
+const bytesOf = ({ buffer, byteOffset, byteLength }: ArrayBufferView): Buffer =>
+  Buffer.from(buffer, byteOffset, byteLength);
+
+const ownMemory = (bytes: unknown): ArrayBuffer => new Uint8Array(bytes as Uint8Array).buffer;
+
+/** Only a plain object's properties are stored, and only those that strings name. */
+function checkProperties(value: object): void {
+  const isEnumerable = (key: symbol): boolean => ({}).propertyIsEnumerable.call(value, key);
+  if (Object.getOwnPropertySymbols(value).some(isEnumerable)) {
+    throw new Unstorable('an object with a symbol as a key');
+  }
+  if (isRecord(value) || isTensor(value) || ArrayBuffer.isView(value)) return;
+  // Indices come first among an array's keys.
+  const last = Object.keys(value).at(-1);
+  if (last === undefined || (Array.isArray(value) && last === String(Number(last) >>> 0))) return;
+  throw new Unstorable(`${describeClass(value)} with the property "${last}"`);
+}
+
+const describeClass = (value: object): string =>
+  `an instance of ${value.constructor?.name || 'a class'}`;
+
+/** Objects are numbered in the order that they are first met, and a later meeting stores only that number. */
+class Writer {
+  readonly #numbers = new Map<object, number>();
+  #depth = 0;
+
+  write(value: unknown): unknown {
+    if (Object.is(value, -0)) return [Kind.negativeZero];
+    if (typeof value === 'string') {
+      return LONE_SURROGATE.test(value) ? [Kind.utf16, Buffer.from(value, 'utf16le')] : value;
+    }
+    if (typeof value === 'function' || typeof value === 'symbol') throw new Unstorable(show(value));
+    if (typeof value !== 'object' || value === null) return value;
+    const number = this.#numbers.get(value);
+    if (number !== undefined) return [Kind.reference, number];
+    this.#numbers.set(value, this.#numbers.size);
+    if (this.#depth++ === MAX_DEPTH) throw new Unstorable(`over ${MAX_DEPTH} levels deep`);
+    const stored = this.#writeObject(value);
+    checkProperties(value);
+    this.#depth--;
+    return stored;
+  }
+
+  readonly #part = (item: unknown, key: string | number): unknown => {
     try {
-      return toStorable(item, depth + 1);
+      return this.write(item);
     } catch (error) {
       if (error instanceof Unstorable) error.keys.unshift(key);
       throw error;
     }
   };
-  if (Array.isArray(value)) {
-    if (Object.keys(value).some((key) => !/^\d+$/.test(key))) {
-      throw new Unstorable('an array with named properties');
+
+  #writeObject(value: object): unknown {
+    if (Buffer.isBuffer(value)) return value;
+    // The name also admits the arrays of another realm.
+    if (Array.isArray(value) && value.constructor.name === 'Array') {
+      const stored: unknown[] = [Kind.array];
+      for (let i = 0; i < value.length; i++)
+        stored.push(i in value ? this.#part(value[i], i) : [Kind.hole]);
+      return stored;
     }
-    return [
-      Kind.array,
-      ...Array.from(value, (item, i) => (i in value ? part(item, i) : [Kind.hole])),
-    ];
+    if (isRecord(value)) {
+      const stored: unknown[] = [
+        Object.getPrototypeOf(value) === null ? Kind.bareRecord : Kind.record,
+      ];
+      for (const key of Object.keys(value))
+        stored.push(this.write(key), this.#part(value[key], key));
+      return stored;
+    }
+    if (isTensor(value)) {
+      return [
+        Kind.tensor,
+        value.dtype,
+        this.#part(value.shape, 'shape'),
+        this.#part(value.data, 'data'),
+      ];
+    }
+    return this.#writeBuiltIn(value);
   }
-  if (isRecord(value)) {
-    const kind = Object.getPrototypeOf(value) === null ? Kind.bareRecord : Kind.record;
-    return [kind, ...Object.keys(value).flatMap((key) => [toStorable(key), part(value[key], key)])];
-  }
-  if (isTensor(value))
-    return [Kind.tensor, value.dtype, part(value.shape, 'shape'), part(value.data, 'data')];
-  return toStorableBuiltIn(value, part);
-}
 
-function toStorableBuiltIn(value: object, part: (item: unknown, key: number) => unknown): unknown {
-  const dtype = dtypeOfArray(value);
-  if (dtype !== undefined && value.constructor === ARRAY_CLASSES[dtype]) {
-    const { buffer, byteOffset, byteLength } = value as ArrayBufferView;
-    return [Kind.typedArray, dtype, Buffer.from(buffer, byteOffset, byteLength)];
-  }
-  switch (value.constructor) {
-    case Map:
-      return [Kind.map, ...[...(value as Map<unknown, unknown>)].map(part)];
-    case Set:
-      return [Kind.set, ...[...(value as Set<unknown>)].map(part)];
-    case Date:
-      return [Kind.date, (value as Date).getTime()];
-    case RegExp:
-      return [Kind.regExp, toStorable((value as RegExp).source), (value as RegExp).flags];
-    case ArrayBuffer:
-      return [Kind.arrayBuffer, Buffer.from(value as ArrayBuffer)];
-    default:
-      throw new Unstorable(`an instance of ${value.constructor?.name || 'a class'}`);
-  }
-}
-
-const ownMemory = (bytes: unknown): ArrayBuffer => new Uint8Array(bytes as Uint8Array).buffer;
-
-export function fromStorable(stored: unknown): unknown {
-  if (!Array.isArray(stored)) return stored;
-  const [kind, ...parts] = stored as unknown[];
-  switch (kind) {
-    case Kind.array:
-      return toArray(parts);
-    case Kind.record:
-      return toRecord({}, parts);
-    case Kind.bareRecord:
-      return toRecord(Object.create(null), parts);
-    case Kind.map:
-      return new Map(parts.map(fromStorable) as [unknown, unknown][]);
-    case Kind.set:
-      return new Set(parts.map(fromStorable));
-    case Kind.date:
-      return new Date(parts[0] as number);
-    case Kind.regExp:
-      return new RegExp(fromStorable(parts[0]) as string, parts[1] as string);
-    case Kind.tensor:
-      return new Tensor(
-        parts[0] as DType,
-        fromStorable(parts[2]) as never,
-        fromStorable(parts[1]) as never,
-      );
-    case Kind.typedArray:
-      return new ARRAY_CLASSES[parts[0] as PackedDType](ownMemory(parts[1]));
-    case Kind.arrayBuffer:
-      return ownMemory(parts[0]);
-    case Kind.negativeZero:
-      return -0;
-    case Kind.utf16:
-      return (parts[0] as Buffer).toString('utf16le');
-    default:
-      throw new MillraceError('ERR_CHECKPOINT_CORRUPT', `Unknown kind of value: ${show(kind)}.`);
+  #writeBuiltIn(value: object): unknown {
+    const dtype = dtypeOfArray(value);
+    if (dtype !== undefined && value.constructor === ARRAY_CLASSES[dtype]) {
+      return [Kind.typedArray, dtype, bytesOf(value as ArrayBufferView)];
+    }
+    switch (value.constructor) {
+      case Map:
+        return [Kind.map, ...[...(value as Map<unknown, unknown>)].map(this.#part)];
+      case Set:
+        return [Kind.set, ...[...(value as Set<unknown>)].map(this.#part)];
+      case Date:
+        return [Kind.date, (value as Date).getTime()];
+      case RegExp: {
+        const { source, flags, lastIndex } = value as RegExp;
+        return [Kind.regExp, this.write(source), flags, lastIndex];
+      }
+      case ArrayBuffer:
+        return [Kind.arrayBuffer, Buffer.from(value as ArrayBuffer)];
+      case Uint8ClampedArray:
+        return [Kind.clampedArray, bytesOf(value as ArrayBufferView)];
+      case DataView:
+        return [Kind.dataView, bytesOf(value as ArrayBufferView)];
+      default:
+        throw new Unstorable(describeClass(value));
+    }
   }
 }
 
-function toArray(parts: readonly unknown[]): unknown[] {
-  const items = new Array<unknown>(parts.length);
-  parts.forEach((part, i) => {
-    if (!Array.isArray(part) || part[0] !== Kind.hole) items[i] = fromStorable(part);
-  });
-  return items;
-}
+/** Numbers objects as `Writer` does. A container gets its number before its parts, which may refer to it. */
+class Reader {
+  readonly #objects: unknown[] = [];
 
-function toRecord(record: Record<string, unknown>, parts: readonly unknown[]): object {
-  for (let i = 0; i < parts.length; i += 2) {
-    setField(record, fromStorable(parts[i]) as string, fromStorable(parts[i + 1]));
+  read(stored: unknown): unknown {
+    if (!Array.isArray(stored)) return stored instanceof Uint8Array ? this.#note(stored) : stored;
+    const [kind, ...parts] = stored as unknown[];
+    switch (kind) {
+      case Kind.negativeZero:
+        return -0;
+      case Kind.utf16:
+        return (parts[0] as Buffer).toString('utf16le');
+      case Kind.reference:
+        return this.#objects[parts[0] as number];
+      case Kind.array:
+        return this.#readArray(parts);
+      case Kind.record:
+        return this.#readRecord({}, parts);
+      case Kind.bareRecord:
+        return this.#readRecord(Object.create(null), parts);
+      case Kind.map: {
+        const map = this.#note(new Map());
+        for (const entry of parts) map.set(...(this.read(entry) as [unknown, unknown]));
+        return map;
+      }
+      case Kind.set: {
+        const set = this.#note(new Set());
+        for (const item of parts) set.add(this.read(item));
+        return set;
+      }
+      case Kind.tensor: {
+        const number = this.#objects.push(undefined) - 1;
+        const shape = this.read(parts[1]) as number[];
+        return (this.#objects[number] = new Tensor(
+          parts[0] as DType,
+          this.read(parts[2]) as never,
+          shape,
+        ));
+      }
+      default:
+        return this.#note(this.#readLeaf(kind, parts));
+    }
   }
-  return record;
+
+  #note<T>(object: T): T {
+    this.#objects.push(object);
+    return object;
+  }
+
+  #readArray(parts: readonly unknown[]): unknown[] {
+    const items = this.#note(new Array<unknown>(parts.length));
+    parts.forEach((part, i) => {
+      if (!Array.isArray(part) || part[0] !== Kind.hole) items[i] = this.read(part);
+    });
+    return items;
+  }
+
+  #readRecord(record: Record<string, unknown>, parts: readonly unknown[]): object {
+    this.#note(record);
+    for (let i = 0; i < parts.length; i += 2) {
+      setField(record, this.read(parts[i]) as string, this.read(parts[i + 1]));
+    }
+    return record;
+  }
+
+  #readLeaf(kind: unknown, parts: readonly unknown[]): object {
+    switch (kind) {
+      case Kind.date:
+        return new Date(parts[0] as number);
+      case Kind.regExp:
+        return Object.assign(new RegExp(this.read(parts[0]) as string, parts[1] as string), {
+          lastIndex: parts[2],
+        });
+      case Kind.typedArray:
+        return new ARRAY_CLASSES[parts[0] as PackedDType](ownMemory(parts[1]));
+      case Kind.arrayBuffer:
+        return ownMemory(parts[0]);
+      case Kind.clampedArray:
+        return new Uint8ClampedArray(ownMemory(parts[0]));
+      case Kind.dataView:
+        return new DataView(ownMemory(parts[0]));
+      default:
+        throw new MillraceError('ERR_CHECKPOINT_CORRUPT', `Unknown kind of value: ${show(kind)}.`);
+    }
+  }
 }
