@@ -4,10 +4,14 @@ import { isRecord } from './tensor/structure.ts';
 
 const LONE_SURROGATE = /\p{Surrogate}/u;
 
+const BUFFERED_CHARACTERS = 16_384;
+
 interface Walk {
   readonly hash: Hash;
-  readonly ancestors: Set<object>;
+  readonly ancestors: object[];
   readonly onHidden: ((part: object) => void) | undefined;
+  /** Text that is still to be hashed, since a call to `update` costs as much as hashing 200 bytes. */
+  text: string;
 }
 
 /**
@@ -16,49 +20,41 @@ interface Walk {
  * instances that show no fields: `onHidden` hears of those.
  */
 export function digest(value: unknown, onHidden?: Walk['onHidden']): string {
-  const hash = createHash('sha256');
-  feed(value, { hash, ancestors: new Set(), onHidden });
-  return hash.digest('base64url').slice(0, 12);
+  const walk = { hash: createHash('sha256'), ancestors: [], onHidden, text: '' };
+  feed(value, walk);
+  return walk.hash.update(walk.text).digest('base64url').slice(0, 12);
 }
 
 function feed(value: unknown, walk: Walk): void {
-  const { hash, ancestors } = walk;
   if (typeof value !== 'object' || value === null) {
-    hash.update(spell(value, walk));
+    walk.text += spell(value, walk);
   } else if (ArrayBuffer.isView(value)) {
-    const kind = (value as Uint8Array)[Symbol.toStringTag];
-    hash.update(`${kind} ${value.byteLength};`);
-    hash.update(new Uint8Array(value.buffer, value.byteOffset, value.byteLength));
-  } else if (ancestors.has(value)) {
-    hash.update('cycle;');
+    walk.text += `${(value as Uint8Array)[Symbol.toStringTag]} ${value.byteLength};`;
+    flush(walk).update(new Uint8Array(value.buffer, value.byteOffset, value.byteLength));
+  } else if (walk.ancestors.includes(value)) {
+    walk.text += 'cycle;';
   } else {
-    ancestors.add(value);
-    feedItems(...contentsOf(value, walk), walk);
-    ancestors.delete(value);
+    const [kind, items] = contentsOf(value, walk);
+    walk.ancestors.push(value);
+    walk.text += `${kind}[`;
+    for (const item of items) feed(item, walk);
+    walk.text += ']';
+    walk.ancestors.pop();
   }
+  if (walk.text.length > BUFFERED_CHARACTERS) flush(walk);
 }
 
-/** Joins runs of primitives, since a call to `update` costs as much as hashing 200 bytes. */
-function feedItems(kind: string, items: readonly unknown[], walk: Walk): void {
-  let text = `${kind}[`;
-  for (const item of items) {
-    const isObject = typeof item === 'object' && item !== null;
-    if (!isObject) text += spell(item, walk);
-    if (isObject || text.length > 65_536) {
-      walk.hash.update(text);
-      text = '';
-    }
-    if (isObject) feed(item, walk);
-  }
-  walk.hash.update(`${text}]`);
+function flush(walk: Walk): Hash {
+  walk.hash.update(walk.text);
+  walk.text = '';
+  return walk.hash;
 }
 
 /** The kind stays outside the items, so that no array can spell an object of another kind. */
 function contentsOf(value: object, walk: Walk): [kind: string, items: readonly unknown[]] {
   if (Array.isArray(value)) return ['', value];
-  const fields = Object.keys(value)
-    .toSorted()
-    .flatMap((key) => [key, value[key as never]]);
+  const fields: unknown[] = [];
+  for (const key of Object.keys(value).toSorted()) fields.push(key, value[key as never]);
   if (isRecord(value)) return ['record', fields];
   if (value instanceof Map || value instanceof Set) return [value[Symbol.toStringTag], [...value]];
   if (value instanceof Date) return ['Date', [value.getTime()]];
