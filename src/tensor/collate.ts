@@ -139,9 +139,14 @@ class Column {
   }
 
   #paddedShape(leaves: readonly Flattened[]): number[] {
-    const rank = leaves.reduce((most, leaf) => Math.max(most, leaf.shape.length), 0);
     // An empty list says nothing of its rank.
-    this.#requireAll((_, i) => leaves[i].shape.length === rank || leaves[i].dtype === undefined);
+    const rank =
+      leaves.find((leaf) => leaf.dtype !== undefined)?.shape.length ??
+      leaves.reduce((most, leaf) => Math.max(most, leaf.shape.length), 0);
+    this.#requireAll((_, i) => {
+      const { dtype, shape } = leaves[i];
+      return dtype === undefined ? shape.length <= rank : shape.length === rank;
+    });
     return padSizesFor(this.#collation.padding ?? {}, this.#keys, rank).map((size, axis) => {
       const longest = leaves.reduce((most, leaf) => Math.max(most, leaf.shape[axis] ?? 0), 0);
       if (size === null || longest <= size) return size ?? longest;

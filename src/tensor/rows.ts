@@ -1,6 +1,6 @@
 import { invalidArgument, show } from '../errors.ts';
-import { dtypeOfArray } from './dtypes.ts';
-import { mapLeaves, scalarSpec, specOf, specOfAll, type ElementSpec } from './spec.ts';
+import { ARRAY_CLASSES, dtypeOfArray, type TypedArray } from './dtypes.ts';
+import { mapLeaves, specOf, specOfAll, type ElementSpec } from './spec.ts';
 import { describePath, extendPath, isRecord, mapFields, type FieldPath } from './structure.ts';
 import { isTensor, rowOf, Tensor } from './tensor.ts';
 
@@ -30,12 +30,10 @@ export function rowsOf(value: unknown, slicing: Slicing, path: FieldPath = ''): 
   if (isTensor(value) && value.shape.length > 0) return tensorRows(value, slicing);
   const dtype = dtypeOfArray(value);
   if (dtype !== undefined && !Buffer.isBuffer(value)) {
-    const vector = value as Float64Array;
-    return {
-      length: vector.length,
-      at: (row) => (slicing.keepDType ? Tensor.from(vector[row], dtype) : vector[row]),
-      spec: () => scalarSpec(dtype),
-    };
+    const { buffer, byteOffset, length } = value as TypedArray;
+    // A clamped array, or one from another realm, is not of the class that a tensor takes.
+    const data = new ARRAY_CLASSES[dtype](buffer, byteOffset, length);
+    return tensorRows(new Tensor(dtype, data), slicing);
   }
   if (Array.isArray(value) && !slicing.isTuple(value)) {
     return { length: value.length, at: (row) => value[row], spec: () => specOfAll(value) };

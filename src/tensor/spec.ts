@@ -82,7 +82,7 @@ function isScalarLike(spec: ElementSpec, value: unknown): boolean {
   const keys = Object.keys(value);
   return (
     keys.length === Object.keys(spec).length &&
-    keys.every((key) => key in spec && isScalarLike(partOf(spec, key), value[key]))
+    keys.every((key) => Object.hasOwn(spec, key) && isScalarLike(partOf(spec, key), value[key]))
   );
 }
 

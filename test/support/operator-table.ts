@@ -90,7 +90,7 @@ async function readFrom(
   const where = `from ${start} on ${options.threads} threads`;
   const iterator = row.build(t).iterator(options);
   // Otherwise one failed row would show as a leak in all later ones.
-  t.teardown(async () => void (await iterator.return()));
+  t.teardown(() => iterator[Symbol.asyncDispose]());
   t.is(iterator.position, start, where);
   const checkpoints = [iterator.save()];
   const elements = [];
