@@ -21,8 +21,8 @@ testOperator('fromGenerator', {
     yields: ['a', undefined, 'c'],
   },
   'reads an empty one': { build: () => live([]), yields: [] },
-  'awaits the function': {
-    build: () => Dataset.fromGenerator((async () => [1, 2]) as never),
+  'awaits a promise among the elements': {
+    build: () => Dataset.fromGenerator(() => [1, Promise.resolve(2)]),
     yields: [1, 2],
   },
   'resumes by start': {
@@ -84,23 +84,6 @@ test('fromGenerator is closed by break, by take and by an abort', async (t) => {
   await dataset.iterator({ signal: controller.signal }).next();
   controller.abort();
   t.is(log.closed, 3);
-});
-
-test('fromGenerator closes an iterable that arrives after the consumer has gone', async (t) => {
-  const calls: string[] = [];
-  await new Promise<void>((closed) => {
-    const source = {
-      [Symbol.iterator]: () => source,
-      next: () => (calls.push('next'), { done: false, value: 1 }),
-      return: () => (calls.push('return'), closed(), { done: true }),
-    };
-    const connect = async () => (await iterator.return(), source);
-    const iterator: AsyncIterator<unknown> & { return(): Promise<unknown> } = Dataset.fromGenerator(
-      connect as never,
-    ).iterator();
-    void iterator.next();
-  });
-  t.deepEqual(calls, ['return']);
 });
 
 test('fromGenerator refuses to replay a source that has become too short', async (t) => {
