@@ -10,7 +10,10 @@ import { flag, type NodeOptions } from '../graph/params.ts';
 import { checkSpec, type ElementSpec } from '../tensor/spec.ts';
 
 export interface GeneratorOptions extends NodeOptions {
-  /** Promises that the function begins at element `start`. Otherwise a restore reads past those. */
+  /**
+   * Promises that the function begins at element `start`. A restore then starts at the checkpoint,
+   * or a little before it, and not at 0.
+   */
   readonly resumable?: boolean;
   readonly spec?: ElementSpec;
 }

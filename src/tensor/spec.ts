@@ -33,7 +33,7 @@ export function partOf(spec: ElementSpec, key: string | number): ElementSpec {
   return (spec as SpecFields)[key];
 }
 
-function mapParts(
+export function mapParts(
   spec: ElementSpec,
   transform: (part: ElementSpec, key: string | number) => ElementSpec,
 ): ElementSpec {
@@ -82,7 +82,7 @@ function isScalarLike(spec: ElementSpec, value: unknown): boolean {
   const keys = Object.keys(value);
   return (
     keys.length === Object.keys(spec).length &&
-    keys.every((key) => key in spec && isScalarLike(partOf(spec, key), value[key]))
+    keys.every((key) => Object.hasOwn(spec, key) && isScalarLike(partOf(spec, key), value[key]))
   );
 }
 
