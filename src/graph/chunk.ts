@@ -23,8 +23,9 @@ export class Failure {
   isPinned = false;
   /** It moved later elements, by entering an operator that does not go by position. */
   isJournaled = false;
-  /** The element was sound before a checkpoint and fails in its replay, so it must leave a gap. */
-  mustKeepPlace = false;
+  /** The element was sound before a checkpoint and failed in its replay. It was dropped, and
+   * this keeps its place so that no other element moves. */
+  isGap = false;
   /** The element, if it failed before a checkpoint and did not fail again after the restore. */
   recovered: { readonly element: unknown } | undefined;
 

@@ -104,6 +104,8 @@ export interface Input {
   hasReady(): boolean;
   /** The positions ahead that the restored checkpoint lists as failures, in order. */
   knownFailures(): KnownFailure[];
+  /** Whether this is a replay, and the element at `position` did not fail before the checkpoint. */
+  wasSound(position: number): boolean;
   mark(): Mark;
   close(): void;
 }

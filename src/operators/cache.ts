@@ -13,6 +13,7 @@ import {
   type Origin,
 } from '../graph/operator.ts';
 import type { NodeOptions } from '../graph/params.ts';
+import { Picks } from '../graph/picks.ts';
 import { sameCardinality } from './support/cardinality.ts';
 import { indexedCursor } from './support/indexed.ts';
 
@@ -40,7 +41,8 @@ function serve(context: CursorContext, { elements, start }: Contents): Cursor<ne
   // Each epoch's failure is reported and dismissed on its own.
   const at = (position: number): unknown => {
     const element = elements[position];
-    return isFailure(element) ? new Failure(element.error) : element;
+    if (!isFailure(element) || element.isGap) return element;
+    return new Failure(element.error);
   };
   return { ...indexedCursor(context, elements.length, at), inputMark: () => start };
 }
@@ -56,26 +58,23 @@ function fill(
   const { elements } = contents;
   let isComplete = false;
 
-  const read = (limit: number): Awaitable<Chunk> =>
-    whenReady(input.pull(limit), (chunk) => {
-      for (const element of chunk) elements.push(element);
-      if (!isComplete && (chunk.length === 0 || elements.length === length)) {
-        isComplete = true;
-        onComplete(contents);
-      }
-      return chunk;
-    });
+  function keep(chunk: Chunk): Chunk {
+    for (const element of chunk) elements.push(element);
+    if (!isComplete && (chunk.length === 0 || elements.length === length)) {
+      isComplete = true;
+      onComplete(contents);
+    }
+    return chunk;
+  }
 
   /** After a restore, what the consumer has had already is read again for the later epochs. */
   function step(limit: number): Awaitable<Chunk | undefined> {
-    const behind = context.position - elements.length;
-    if (behind === 0) return read(limit);
-    return whenReady(read(Math.min(behind, CHUNK_LIMIT)), (chunk) => {
-      context.discard(chunk);
-      if (chunk.length > 0) return undefined;
-      const message = `The cached input ended after ${elements.length} of ${context.position} elements.`;
-      throw context.fail(new MillraceError('ERR_CHECKPOINT_MISMATCH', message), elements.length)
-        .error;
+    const behind = Math.min(context.position - elements.length, CHUNK_LIMIT);
+    if (behind === 0) return whenReady(input.pull(limit), keep);
+    const all = new Picks(Array.from({ length: behind }, (_, offset) => offset));
+    return whenReady(input.replay(behind, all), () => {
+      context.discard(keep(all.found));
+      return undefined;
     });
   }
 

@@ -1,7 +1,7 @@
 import { whenReady } from '../awaitable.ts';
 import type { MillraceError } from '../errors.ts';
 import { checkFunction } from '../graph/call.ts';
-import { isFailure } from '../graph/chunk.ts';
+import { isFailure, type Failure } from '../graph/chunk.ts';
 import { createNode } from '../graph/node.ts';
 import { defineOperator, type Node, type Tolerance } from '../graph/operator.ts';
 import { integerOrInfinity, type NodeOptions } from '../graph/params.ts';
@@ -24,14 +24,23 @@ const operator = defineOperator<Tolerance>({
   tolerance: (tolerance) => tolerance,
   open(context, tolerance) {
     const input = context.openInput();
+
+    /** Reports a failure, unless it is one too many. A gap has been reported already. */
+    function absolve(failure: Failure, dropped: number): boolean {
+      if (failure.isGap) return true;
+      if (!tolerates(tolerance, dropped, failure)) return false;
+      context.report(failure, tolerance.onError);
+      return true;
+    }
+
     const { pull } = gather(input, {
       add: (element, out) => void out.push(element),
       addFailure(failure, out, position) {
-        const dropped = position - context.position - out.length;
-        const isTolerated = tolerates(tolerance, dropped, failure);
-        if (isTolerated) context.report(failure, tolerance.onError);
-        if (!isTolerated || failure.mustKeepPlace) out.push(failure);
-        failure.mustKeepPlace = false;
+        if (absolve(failure, position - context.position - out.length)) {
+          if (!input.wasSound(position)) return;
+          failure.isGap = true;
+        }
+        out.push(failure);
       },
     });
     return {
@@ -42,11 +51,8 @@ const operator = defineOperator<Tolerance>({
         const survivors = new Survivors(input.position, dropped);
         const own = new Picks(picks.within(count).map((offset) => survivors.offsetOf(offset)));
         return whenReady(input.skip(survivors.offsetOf(count - 1) + 1, own), (read) => {
-          // One that fails only now keeps its place, as a gap that nobody sees.
           for (const failure of own.found.filter(isFailure)) {
-            if (tolerates(tolerance, dropped.length, failure)) {
-              context.report(failure, tolerance.onError);
-            }
+            failure.isGap = absolve(failure, dropped.length);
           }
           const passedOver = dropped.filter(({ position }) => position < input.position);
           return picks.pass(read - passedOver.length, own.found);

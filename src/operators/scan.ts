@@ -4,6 +4,7 @@ import { checkFunction } from '../graph/call.ts';
 import { END, isFailure, type Chunk } from '../graph/chunk.ts';
 import { Chunker, NO_MORE } from '../graph/chunker.ts';
 import type { Context } from '../graph/context.ts';
+import { kernelOf, type Prepared } from '../graph/functions.ts';
 import { createNode } from '../graph/node.ts';
 import { defineOperator, type Node } from '../graph/operator.ts';
 import type { NodeOptions } from '../graph/params.ts';
@@ -71,6 +72,17 @@ const operator = defineOperator<Params, { state: unknown }>({
   },
 });
 
+/** Each call needs the one before, so a kernel gains nothing from the pool and its function runs here. */
+function unwrap(step: Params['step']): Params['step'] {
+  const kernel = kernelOf(step);
+  if (kernel === undefined) return step;
+  let prepared: Awaitable<Prepared> | undefined;
+  return (state, element) =>
+    whenReady(prepared ?? kernel.definition.prepare(kernel.args), (ready) =>
+      (prepared = ready).call(state, element),
+    );
+}
+
 /** Carries a state from each element to the next. A step that fails leaves the state as it was. */
 export function scan(
   input: Node,
@@ -81,6 +93,6 @@ export function scan(
   return createNode(operator, {
     inputs: [input],
     options,
-    params: () => ({ initial, step: checkFunction(step, 'The second argument') }),
+    params: () => ({ initial, step: unwrap(checkFunction(step, 'The second argument')) }),
   });
 }

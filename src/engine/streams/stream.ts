@@ -29,7 +29,7 @@ export abstract class Stream implements Input {
   /** Set by a consumer whose later positions depend on which elements fail. */
   isJournaled = false;
   /** Set by such a consumer if it can leave a gap for an element that fails only in a replay. */
-  canKeepPlaces = false;
+  canLeaveGaps = false;
   protected readonly run: Run;
   /** How many elements have been read or passed over, replayed ones too. */
   protected given: number;
@@ -100,6 +100,12 @@ export abstract class Stream implements Input {
       .toSorted((a, b) => a.position - b.position);
   }
 
+  wasSound(position: number): boolean {
+    const notes = this.journal.inherited;
+    if (notes === undefined || this.run.replays === 0) return false;
+    return position < notes.reach && !notes.failed.has(position);
+  }
+
   close(): void {
     if (this.isClosed) return;
     this.isClosed = true;
@@ -166,10 +172,8 @@ export abstract class Stream implements Input {
   }
 
   #admit(failure: Failure, position: number): void {
-    const wasSound = this.run.replays > 0 && position < (this.journal.inherited?.reach ?? 0);
-    if (!wasSound) this.#record(failure, position);
-    else if (this.canKeepPlaces) failure.mustKeepPlace = true;
-    else throw failedInReplay(failure);
+    if (!this.wasSound(position)) this.#record(failure, position);
+    else if (!this.canLeaveGaps) throw failedInReplay(failure);
   }
 
   /** Makes an element a failure again if it was one before the checkpoint. */

@@ -78,7 +78,7 @@ export class Surroundings implements CursorContext {
       this.#opener.open(inputs[which], { scope, journal, mark }),
     );
     input.isJournaled = node.operator.traits?.goesByPosition !== true;
-    input.canKeepPlaces = node.operator.tolerance !== undefined;
+    input.canLeaveGaps = node.operator.tolerance !== undefined;
     return input;
   }
 
