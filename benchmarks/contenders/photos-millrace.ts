@@ -1,0 +1,25 @@
+import { Dataset } from 'millrace';
+import { readJob, sendReport } from '../harness/job.ts';
+import { measureThroughput, nextOf } from '../harness/throughput.ts';
+import { BATCH_SIZE, IMAGE_VALUES, JPEGS, summarizeImages, type PhotoJob } from './photo-job.ts';
+import { load } from './photo-kernel.ts';
+
+export type Job = PhotoJob<'plain' | 'release' | 'shared'>;
+
+const { folder, variant, seconds, checkCount } = readJob<Job>();
+
+async function* batchesOf(paths: Dataset<string>, epochs?: number): AsyncGenerator<Float32Array> {
+  const batches = paths.shuffle(10_000, { seed: 1 }).repeat(epochs).map(load).batch(BATCH_SIZE);
+  const iterator = batches.iterator(variant === 'shared' ? { output: 'shared' } : {});
+  for await (const batch of iterator) {
+    yield batch.image.data;
+    if (variant === 'release') iterator.release(batch);
+  }
+}
+
+const files = Dataset.listFiles(JPEGS, { cwd: folder });
+const endless = batchesOf(files);
+const step = async (): Promise<number> => (await nextOf(endless)).length / IMAGE_VALUES;
+const figures = await measureThroughput(step, seconds);
+await endless.return(undefined);
+sendReport({ ...figures, ...(await summarizeImages(batchesOf(files.take(checkCount), 1))) });

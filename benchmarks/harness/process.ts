@@ -1,0 +1,30 @@
+import { execFile } from 'node:child_process';
+import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
+import type { Report } from './job.ts';
+
+type Environment = Readonly<Record<string, string>>;
+
+/** A contender takes its job as JSON in its one argument, and prints its report as the last line. */
+export async function runProcess(
+  command: string,
+  script: string,
+  job: object,
+  environment: Environment,
+): Promise<Report> {
+  const { stdout } = await promisify(execFile)(command, [script, JSON.stringify(job)], {
+    env: { ...process.env, ...environment },
+    maxBuffer: Infinity,
+  });
+  return JSON.parse(stdout.slice(stdout.lastIndexOf('{')));
+}
+
+/** Runs a program from contenders/ in a new process. */
+export function runNode<Job extends object>(
+  program: string,
+  job: Job,
+  environment: Environment = {},
+): Promise<Report> {
+  const script = fileURLToPath(new URL(`../contenders/${program}.js`, import.meta.url));
+  return runProcess(process.execPath, script, job, environment);
+}
