@@ -82,7 +82,12 @@ test('after an abort, next() rejects with the reason and save() still works', as
 test('save() while next() is pending leaves out the element that has not arrived', async (t) => {
   const { open, opened } = gate();
   const entered = gate();
-  const dataset = Dataset.range(4).map(async (x) => (x === 2 && (entered.open(), await opened), x));
+  const dataset = Dataset.range(4).map(async (x) => {
+    if (x < 2) return x;
+    entered.open();
+    await opened;
+    return x;
+  });
   const iterator = dataset.iterator();
   await readSome(iterator, 2);
   const pending = iterator.next();
@@ -152,4 +157,23 @@ test('explain shows the stages and where each runs', (t) => {
       'stage 5 (calling thread, concurrency 2): map #9',
     ].join('\n'),
   );
+});
+
+test('break waits for a generator to clean up, but not for one that is stuck', async (t) => {
+  for (const isStuck of [false, true]) {
+    let hasCleanedUp = false;
+    async function* generate() {
+      try {
+        for (;;) {
+          yield 1;
+          await new Promise(isStuck ? () => {} : setImmediate);
+        }
+      } finally {
+        await new Promise(setImmediate);
+        hasCleanedUp = true;
+      }
+    }
+    for await (const _ of Dataset.fromGenerator(generate)) break;
+    t.is(hasCleanedUp, !isStuck);
+  }
 });

@@ -30,7 +30,7 @@ type WithWords = Context<Int32Array>;
 
 export const identity = kernel(import.meta.url, (x: unknown) => x);
 export const double = kernel(import.meta.url, (x: number) => x * 2);
-export const whichThread = kernel(import.meta.url, (_: unknown) => threadId);
+export const whichThread = kernel(import.meta.url, () => threadId);
 export const draw = kernel(import.meta.url, (_: unknown, { random }) => random());
 
 /** Returns only once two calls are in it at the same time. */
@@ -80,12 +80,14 @@ interface Faults {
   hang?: number;
   exit?: number;
   crash?: number;
+  grow?: number;
   /** Counts the exits, and lets the element through after this many. */
   exits?: [Int32Array, number];
 }
 
-function misbehave(x: number, { spin, hang, exit, crash, exits }: Faults) {
+function misbehave(x: number, { spin, hang, exit, crash, grow, exits }: Faults) {
   if (x === spin) for (;;);
+  if (x === grow) for (let list = {}; ;) list = { list, filling: new Array(100).fill(x) };
   if (x === hang) return new Promise<never>(() => {});
   if (x === exit && (!exits || raise(exits[0]) <= exits[1])) process.exit(3);
   if (x !== crash) return x;
@@ -106,8 +108,8 @@ export const hundreds = kernel(
     Dataset.range(x * args.length, (x + 1) * args.length).map((y) => misbehave(y, args)),
 );
 
-export const innerDraws = kernel(import.meta.url, (_: unknown) => Dataset.range(3).map(draw));
-export const innerThreads = kernel(import.meta.url, (_: unknown) =>
+export const innerDraws = kernel(import.meta.url, () => Dataset.range(3).map(draw));
+export const innerThreads = kernel(import.meta.url, () =>
   Dataset.range(2)
     .map(whichThread)
     .map((inner) => ({ inner, outer: threadId })),

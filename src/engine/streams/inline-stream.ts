@@ -1,8 +1,8 @@
 import { until, whenReady, type Awaitable } from '../../awaitable.ts';
 import { Backlog } from '../../graph/backlog.ts';
 import { END, type Chunk } from '../../graph/chunk.ts';
+import { Chunker, NO_MORE } from '../../graph/chunker.ts';
 import type { Mark } from '../../graph/mark.ts';
-import { Pace } from '../../graph/pace.ts';
 import { Picks } from '../../graph/picks.ts';
 import type { Run } from '../run.ts';
 import type { Transform } from '../step.ts';
@@ -13,11 +13,10 @@ export class InlineStream extends Stream {
   readonly #input: Stream;
   readonly #backlog: Backlog;
   readonly #prepare: () => Awaitable<Transform>;
+  readonly #chunker = new Chunker();
   #transform: Transform | undefined;
   #waiting: Chunk = END;
   #next = 0;
-  /** The result for `#waiting[#next]`, if its call has begun. */
-  #begun: Promise<unknown> | undefined;
 
   /** `prepare` is called only if there is an element to transform. */
   constructor(run: Run, input: Stream, prepare: () => Awaitable<Transform>) {
@@ -67,27 +66,15 @@ export class InlineStream extends Stream {
   #transformWaiting(limit: number): Awaitable<Chunk> {
     const transform = this.#transform!;
     const waiting = this.#waiting;
-    const out: Chunk = [];
-    const pace = new Pace();
-    const fill = (): Awaitable<Chunk> => {
-      while (out.length < limit && this.#next < waiting.length && !this.isClosed) {
-        const result = this.#begun ?? transform(waiting[this.#next], this.given + out.length);
-        if (result instanceof Promise) {
-          // What is finished goes on now. This call may take any time.
-          this.#begun = result;
-          return out.length > 0 ? out : result.then(accept);
-        }
-        waiting[this.#next++] = undefined;
-        if (pace.isDue(out.push(result), result)) break;
-      }
-      return out;
-    };
-    const accept = (result: unknown): Chunk => {
-      this.#begun = waiting[this.#next++] = undefined;
-      out.push(result);
-      return out;
-    };
-    return fill();
+    const first = this.#next;
+    const start = this.given;
+    const filled = this.#chunker.fill(Math.min(limit, waiting.length - first), (offset) =>
+      this.isClosed ? NO_MORE : transform(waiting[first + offset], start + offset),
+    );
+    return whenReady(filled, (chunk) => {
+      this.#next += chunk.length;
+      return chunk;
+    });
   }
 
   #transformEach(elements: Chunk, offsets: readonly number[]): Awaitable<Chunk> {
