@@ -3,7 +3,7 @@ import { median } from './statistics.ts';
 
 export interface Contender {
   readonly name: string;
-  /** For one that is slow and decides no target. */
+  /** For a slow peer that is too far behind for noise to matter. */
   readonly runsOnce?: boolean;
   /** Rejects if the output is wrong. */
   run(): Promise<Report>;

@@ -31,6 +31,7 @@ export const listing: Workload = {
         node('millrace, sixteen `**`', 'millrace', '**/'.repeat(DEPTH)),
         ...peersOf(peers, 'tf.data').map((peer): Contender => ({
           name: 'tf.data',
+          runsOnce: true,
           run: async () =>
             checked(await peer.run({ ...jobFor(STARS), workload: 'listing' }), expected),
         })),
