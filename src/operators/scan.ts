@@ -4,6 +4,7 @@ import { checkFunction } from '../graph/call.ts';
 import { END, isFailure, type Chunk } from '../graph/chunk.ts';
 import { Chunker, NO_MORE } from '../graph/chunker.ts';
 import type { Context } from '../graph/context.ts';
+import { kernelOf } from '../graph/functions.ts';
 import { createNode } from '../graph/node.ts';
 import { defineOperator, type Node } from '../graph/operator.ts';
 import type { NodeOptions } from '../graph/params.ts';
@@ -71,6 +72,15 @@ const operator = defineOperator<Params, { state: unknown }>({
   },
 });
 
+/** A kernel would take the state for its element, and the element for its context. */
+function checkStep(step: Params['step']): Params['step'] {
+  if (kernelOf(step) === undefined) return checkFunction(step, 'The second argument');
+  throw invalidArgument(
+    'The step must be a plain function, since each one waits for the one before. ' +
+      'Run the kernel in an earlier map().',
+  );
+}
+
 /** Carries a state from each element to the next. A step that fails leaves the state as it was. */
 export function scan(
   input: Node,
@@ -81,6 +91,6 @@ export function scan(
   return createNode(operator, {
     inputs: [input],
     options,
-    params: () => ({ initial, step: checkFunction(step, 'The second argument') }),
+    params: () => ({ initial, step: checkStep(step) }),
   });
 }

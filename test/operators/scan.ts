@@ -1,4 +1,4 @@
-import { Dataset } from '../../src/index.ts';
+import { Dataset, inline } from '../../src/index.ts';
 import { failingAtTwo, refuseTwo, TWO_FAILS } from '../support/operator-functions.ts';
 import { live } from '../support/operator-leaks.ts';
 import { testOperator } from '../support/operator-table.ts';
@@ -53,6 +53,10 @@ testOperator('scan', {
     yields: [],
     fails: { message: /must return \[state, output\], but gave 7/ },
     cardinality: 1,
+  },
+  'refuses a kernel': {
+    build: () => Dataset.of(1).scan(0, inline(sum as never) as never),
+    throws: /The step must be a plain function/,
   },
   'refuses swapped arguments': {
     build: () => Dataset.of(1).scan(sum, 0 as never),
