@@ -1,7 +1,7 @@
 import { invalidArgument, show } from '../errors.ts';
 import { checkDType, dtypeOfScalar, isPacked, type DType } from './dtypes.ts';
 import { mapLeaves, type ElementSpec } from './spec.ts';
-import { isRecord } from './structure.ts';
+import { isRecord, mapFields } from './structure.ts';
 import { withTuplesAsBatched } from './tuples.ts';
 
 /** One setting for every leaf, or settings by field that mirror the element. */
@@ -79,24 +79,27 @@ export function collatedSpec(
   });
 }
 
-function checkEach(setting: unknown, check: (leaf: unknown) => unknown): void {
-  if (isByField(setting)) for (const part of Object.values(setting)) checkEach(part, check);
-  else if (setting !== undefined) check(setting);
+/** Copies the setting, since a dataset is immutable and the caller's object is not. */
+function checkEach<T>(setting: T, check: (leaf: unknown) => unknown): T {
+  if (Array.isArray(setting)) return setting.map((part: unknown) => checkEach(part, check)) as T;
+  if (isRecord(setting)) return mapFields(setting, (part) => checkEach(part, check)) as T;
+  if (setting !== undefined) check(setting);
+  return setting;
 }
 
 export function checkDTypes(dtypes: ByField<DType> | undefined): ByField<DType> | undefined {
-  checkEach(dtypes, checkDType);
-  return dtypes;
+  return checkEach(dtypes, checkDType);
 }
 
 export function checkPadding({ padValue, padTo }: Padding): Padding {
-  checkEach(padValue, (value) => {
-    if (dtypeOfScalar(value) !== undefined) return;
-    throw invalidArgument(`padValue is a scalar, or one by field, but got ${show(value)}.`);
-  });
-  checkEach(padTo, (size) => {
-    if (size === null || (Number.isInteger(size) && (size as number) >= 0)) return;
-    throw invalidArgument(`padTo takes whole numbers or null, but got ${show(size)}.`);
-  });
-  return { padValue, padTo };
+  return {
+    padValue: checkEach(padValue, (value) => {
+      if (dtypeOfScalar(value) !== undefined) return;
+      throw invalidArgument(`padValue is a scalar, or one by field, but got ${show(value)}.`);
+    }),
+    padTo: checkEach(padTo, (size) => {
+      if (size === null || (Number.isInteger(size) && (size as number) >= 0)) return;
+      throw invalidArgument(`padTo takes whole numbers or null, but got ${show(size)}.`);
+    }),
+  };
 }

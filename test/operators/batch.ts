@@ -107,6 +107,17 @@ testOperator('batch', {
     fails: { message: /^batch #2 .*has shape \[2\], but the batch began with \[1\]/ },
     thenYields: [floats([[4], [5]])],
   },
+  'is not changed by a later change of its options': {
+    build() {
+      const dtypes: { id: 'int32' | 'int8' } = { id: 'int32' };
+      const dataset = Dataset.of({ id: 1 }).batch(1, { dtypes });
+      dtypes.id = 'int8';
+      return dataset;
+    },
+    yields: [{ id: ints([1]) }],
+    spec: '{ id: int32[?] }',
+    cardinality: 1,
+  },
   'refuses a size of 0': {
     build: () => Dataset.range(1).batch(0),
     throws: /size must be a whole number of 1 or more, but got 0/,
