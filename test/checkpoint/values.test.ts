@@ -1,38 +1,44 @@
 import { deepStrictEqual } from 'node:assert';
+import { EventEmitter, once } from 'node:events';
 import test from 'ava';
 import fc from 'fast-check';
 import { Dataset, Tensor } from '../../src/index.ts';
-import { readSaving } from '../support/resume.ts';
 
-/** Saves after the first output, when the next one is not read yet. */
-async function saveAfterFirst(dataset: Dataset<unknown>) {
-  const iterator = dataset.iterator();
+type Build<T> = (source: Dataset<unknown>) => Dataset<T>;
+
+/**
+ * Saves after the first output. The source stalls after `elements` until then, so the checkpoint
+ * holds the state itself and no span to replay.
+ */
+async function saveAfter(elements: readonly unknown[], build: Build<unknown>) {
+  const gate = new EventEmitter();
+  const opened = once(gate, 'open');
+  const source = Dataset.fromGenerator(async function* () {
+    yield* elements;
+    await opened;
+  });
+  const iterator = build(source).iterator();
   await iterator.next();
-  await iterator.return();
+  const closing = iterator.return();
+  gate.emit('open');
+  await closing;
   return iterator.save();
 }
 
-/** Its elements come one at a time, so a checkpoint holds the state itself and no span to replay. */
-const oneByOne = <T>(elements: readonly T[]) =>
-  Dataset.fromGenerator(async function* () {
-    yield* elements;
-  });
+/** The first output after a restore. `resumed` lacks the saved elements, so only the checkpoint has them. */
+async function resume<T>(build: Build<T>, saved: unknown[], rest: unknown[]) {
+  const restore = await saveAfter(saved, build);
+  const resumed = Dataset.fromGenerator(() => [...saved.map(() => 0), ...rest]);
+  return (await build(resumed).toArray({ restore }))[0];
+}
 
-/** The restored pipeline is built without the value, so it can have it from the checkpoint alone. */
 const holders = {
-  async scan(value: unknown) {
-    const build = (first: unknown) =>
-      oneByOne([first, 0]).scan<unknown, unknown>(0, (last, x) => [x, last]);
-    const [restored] = await build(0).toArray({ restore: await saveAfterFirst(build(value)) });
-    return restored;
-  },
+  scan: (value: unknown) =>
+    resume((source) => source.scan<unknown, unknown>(0, (last, x) => [x, last]), [value], [0]),
   async groupByWindow(value: unknown) {
-    const build = (first: unknown) =>
-      oneByOne([first, 1, 2, 3]).groupByWindow((_, { index }) => index % 3 === 0, 2, {
-        collate: false,
-      });
-    const [group] = await build(0).toArray({ restore: await saveAfterFirst(build(value)) });
-    return group[0];
+    const build = (source: Dataset<unknown>) =>
+      source.groupByWindow((_, { index }) => index % 3 === 0, 2, { collate: false });
+    return (await resume(build, [value, 1, 2], [3]))[0];
   },
 };
 
@@ -142,32 +148,32 @@ test('state that is too deep is refused before the stack overflows', async (t) =
 });
 
 test('unique remembers keys that msgpack would merge', async (t) => {
-  const keys = ['\ud800', '\udc00', '\ufffd', NaN, undefined, null, 1, 1n, 2n ** 70n, { a: 1 }];
-  const build = () => oneByOne([...keys, ...keys]).unique();
-  const { checkpoints } = await readSaving(build());
-  for (const [position, restore] of checkpoints.entries()) {
-    t.deepEqual(await build().toArray({ restore }), keys.slice(position));
-  }
+  const seen = ['\ud800', NaN, undefined, 1n, 2n ** 70n, { a: 1 }];
+  // A batch consumes all that has been seen as one output.
+  const build = (source: Dataset<unknown>) =>
+    source.unique().batch(seen.length, { collate: false });
+  const fresh = ['\udc00', '\ufffd', null, 1];
+  t.deepEqual(await resume(build, seen, [...seen, ...fresh]), fresh);
 });
 
 test('unique says that it cannot store a symbol', async (t) => {
-  await t.throwsAsync(saveAfterFirst(oneByOne([Symbol('tag'), 1]).unique()), {
-    message: /what unique holds: .* is Symbol\(tag\)/,
-  });
+  await t.throwsAsync(
+    saveAfter([Symbol('tag')], (source) => source.unique()),
+    {
+      message: /what unique holds: .* is Symbol\(tag\)/,
+    },
+  );
 });
 
 test("pack restores its remainder's entries exactly", async (t) => {
-  for (const document of [
-    [1, 2, 3, -0, NaN],
-    ['a', 'b', 'c', '\ud800', ''],
-    [0n, 0n, 0n, -(2n ** 63n), 1n],
+  for (const rest of [
+    [-0, NaN],
+    ['\ud800', ''],
+    [-(2n ** 63n), 1n],
   ]) {
-    const build = (first: unknown[]) =>
-      oneByOne([first, document.slice(0, 4), []]).pack({ length: 6 });
-    const iterator = build([...document, ...document.slice(0, 1), ...document]).iterator();
-    await iterator.next();
-    const [row] = await build([]).toArray({ restore: iterator.save() });
-    t.deepEqual(row.values.toArray(), [...document, document[0]]);
+    const document = [rest[1], ...rest, ...rest];
+    const row = await resume((source) => source.pack({ length: 3 }), [document], [[rest[0]]]);
+    t.deepEqual(row.values.toArray(), [...rest, rest[0]]);
   }
 });
 

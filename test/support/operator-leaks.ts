@@ -7,12 +7,12 @@ const PATIENCE_MS = 10_000;
 
 let openGenerators = 0;
 
-/** A source that gives one element a chunk, and counts as a leak until it is closed. */
+/** A source that keeps its consumer waiting for each element, and counts as a leak until it is closed. */
 export function live<T>(elements: readonly T[]): Dataset<T> {
   return Dataset.fromGenerator(async function* () {
     openGenerators++;
     try {
-      yield* elements;
+      for (const element of elements) yield await nextTurn(element);
     } finally {
       openGenerators--;
     }
