@@ -23,19 +23,14 @@ export interface Checkpoint extends SettledMark {
 
 const VERSION = 1;
 
-type StoredMark = [
-  op: string,
-  position: number,
-  skip: number,
-  state: unknown,
-  inputs: [number, StoredMark][],
-];
+/** Trees are stored as lists, each node followed by its inputs, since msgpackr recurses on depth. */
+type StoredMark = [op: string, position: number, skip: number, state: unknown, inputKeys: number[]];
 type StoredNotes = [
   dismissed: number[],
   pending: number[],
   reach: number,
   identity: string | null,
-  inputs: [number, StoredNotes][],
+  inputKeys: number[],
 ];
 
 const packr = new Packr({ useRecords: false, useBigIntExtension: true, copyBuffers: true });
@@ -68,14 +63,14 @@ export function decodeCheckpoint(bytes: unknown): Checkpoint {
   }
   try {
     const stored = packr.unpack(Buffer.from(payload)) as Omit<Checkpoint, 'mark' | 'notes'> & {
-      mark: StoredMark;
-      notes: StoredNotes | undefined;
+      mark: StoredMark[];
+      notes: StoredNotes[] | undefined;
     };
     return {
       ...stored,
       memories: fromStorable(stored.memories) as unknown[],
-      mark: loadMark(stored.mark),
-      notes: stored.notes && loadNotes(stored.notes),
+      mark: loadMark(stored.mark.values()),
+      notes: stored.notes && loadNotes(stored.notes.values()),
     };
   } catch (cause) {
     const message = `The checkpoint's contents cannot be read: ${messageOf(cause)}`;
@@ -83,14 +78,13 @@ export function decodeCheckpoint(bytes: unknown): Checkpoint {
   }
 }
 
-function storeMark({ op, position, skip, state, inputs }: Mark): StoredMark {
-  return [
-    op,
-    position,
-    skip,
-    storeState(op, state),
-    inputs.map(([key, input]) => [key, storeMark(input)]),
-  ];
+function storeMark(
+  { op, position, skip, state, inputs }: Mark,
+  list: StoredMark[] = [],
+): StoredMark[] {
+  list.push([op, position, skip, storeState(op, state), inputs.map(([key]) => key)]);
+  for (const [, input] of inputs) storeMark(input, list);
+  return list;
 }
 
 function storeState(op: string, state: unknown): unknown {
@@ -106,28 +100,25 @@ function storeState(op: string, state: unknown): unknown {
   }
 }
 
-function loadMark([op, position, skip, state, inputs]: StoredMark): Mark {
-  return {
-    op,
-    position,
-    skip,
-    state: fromStorable(state),
-    inputs: inputs.map(([key, input]) => [key, loadMark(input)]),
-  };
+function loadMark(list: Iterator<StoredMark>): Mark {
+  const [op, position, skip, state, keys] = list.next().value as StoredMark;
+  const inputs = keys.map((key) => [key, loadMark(list)] as const);
+  return { op, position, skip, state: fromStorable(state), inputs };
 }
 
-function storeNotes({ failed, reach, identity, inputs }: Notes): StoredNotes {
-  const positions = [...failed.keys()];
-  return [
-    positions.filter((position) => failed.get(position)),
-    positions.filter((position) => !failed.get(position)),
-    reach,
-    identity ?? null,
-    [...inputs].map(([key, notes]) => [key, storeNotes(notes)]),
-  ];
+function storeNotes(
+  { failed, reach, identity, inputs }: Notes,
+  list: StoredNotes[] = [],
+): StoredNotes[] {
+  const dismissed = [...failed.keys()].filter((position) => failed.get(position));
+  const pending = [...failed.keys()].filter((position) => !failed.get(position));
+  list.push([dismissed, pending, reach, identity ?? null, [...inputs.keys()]]);
+  for (const input of inputs.values()) storeNotes(input, list);
+  return list;
 }
 
-function loadNotes([dismissed, pending, reach, identity, inputs]: StoredNotes): Notes {
+function loadNotes(list: Iterator<StoredNotes>): Notes {
+  const [dismissed, pending, reach, identity, keys] = list.next().value as StoredNotes;
   return {
     failed: new Map([
       ...dismissed.map((position) => [position, true] as const),
@@ -135,6 +126,6 @@ function loadNotes([dismissed, pending, reach, identity, inputs]: StoredNotes): 
     ]),
     reach,
     identity: identity ?? undefined,
-    inputs: new Map(inputs.map(([key, notes]) => [key, loadNotes(notes)])),
+    inputs: new Map(keys.map((key) => [key, loadNotes(list)])),
   };
 }

@@ -1,3 +1,4 @@
+import { nodesOf } from '../graph/node.ts';
 import type { Node } from '../graph/operator.ts';
 import { finalTolerantNodes } from './final-drops.ts';
 import { PassIterator } from './iterator.ts';
@@ -18,7 +19,9 @@ export async function countElements(root: Node, options: IteratorOptions): Promi
 async function skipAll(root: Node, options: IteratorOptions): Promise<number | undefined> {
   const pass = new Pass(root, options);
   const { signal } = pass;
-  const isEndless = root.cardinality === Infinity;
+  const isEndless =
+    root.cardinality === Infinity &&
+    !nodesOf(root).some(({ operator, params }) => operator.mayEndEarly?.(params));
   const skip = async (): Promise<number | undefined> => {
     const count = await pass.stream.skip(isEndless ? 1 : Infinity);
     if (pass.run.hasDiscardedFailure) return undefined;

@@ -1,3 +1,4 @@
+import { MillraceError } from '../errors.ts';
 import type { Call } from '../graph/call.ts';
 import { kernelOf } from '../graph/functions.ts';
 import { callOf } from '../graph/node.ts';
@@ -54,6 +55,17 @@ interface Demand {
   readonly isFinal: boolean;
 }
 
+/** A pull goes through every level on the stack. */
+const MAX_DEPTH = 400;
+
+function tooDeep(): MillraceError {
+  return new MillraceError(
+    'ERR_LIMIT',
+    `The pipeline is more than ${MAX_DEPTH} operators deep, counting a run of maps as one. ` +
+      'To join many datasets, write Dataset.from(datasets).flatMap((dataset) => dataset).',
+  );
+}
+
 const isKernel = (call: Call): boolean => kernelOf(call.fn) !== undefined;
 
 const concurrencyOf = (call: Call): number | 'auto' =>
@@ -74,8 +86,16 @@ class Planner {
   /** A node that several others read would otherwise be planned once for every way to it. */
   readonly #planned = new Map<Node, Map<string, Plan>>();
   #hasForked = false;
+  #depth = 0;
 
   plan(node: Node, demand: Demand): Plan {
+    if (++this.#depth > MAX_DEPTH) throw tooDeep();
+    const plan = this.#planOnce(node, demand);
+    this.#depth--;
+    return plan;
+  }
+
+  #planOnce(node: Node, demand: Demand): Plan {
     if (!this.#hasForked) return this.#planAnew(node, demand);
     const byDemand = this.#planned.get(node) ?? new Map<string, Plan>();
     const key = Object.values(demand).join();

@@ -50,6 +50,8 @@ export interface Operator<Params = unknown, State = unknown> {
   spec?(params: Params, ...inputs: ElementSpec[]): ElementSpec;
   /** Defaults to 'unknown'. */
   cardinality?(params: Params, ...inputs: Cardinality[]): Cardinality;
+  /** Whether it can end although its cardinality is infinite, as tf.data's rules have it. */
+  mayEndEarly?(params: Params): boolean;
   /** The parameters that affect output, for the fingerprint. Defaults to all of them. */
   identity?(params: Params): unknown;
   /** The function that the engine applies to each input element before the cursor sees it. */

@@ -24,11 +24,15 @@ interface State {
   readonly ended: readonly number[];
 }
 
-export function choiceOperator(op: string): Operator<ChoiceParams> {
+export function choiceOperator(
+  op: string,
+  { hasEndlessChoices = false } = {},
+): Operator<ChoiceParams> {
   return defineOperator<ChoiceParams, State>({
     op,
     spec: ({ count }, ...specs) => specs.slice(0, count).reduce((a, b) => commonSpec(a, b)),
     cardinality: (params, ...counts) => endlessOrUnknown(params, ...counts.slice(0, params.count)),
+    mayEndEarly: ({ stopOnEmpty }) => stopOnEmpty || !hasEndlessChoices,
     open(context, { count, stopOnEmpty }, state) {
       const inputs = Array.from({ length: count + 1 }, (_, which) => context.openInput(which));
       const choices = inputs[count];

@@ -1,3 +1,4 @@
+import { MillraceError } from '../errors.ts';
 import { CALL_OPTIONS, checkCall, type Call, type CallOptions } from '../graph/call.ts';
 import { createNode } from '../graph/node.ts';
 import { defineOperator, type Node } from '../graph/operator.ts';
@@ -15,9 +16,15 @@ export interface InterleaveOptions extends CallOptions, CycleOptions {}
 
 /** The same on every machine, since the order depends on it. */
 const DEFAULT_CYCLE_LENGTH = 4;
+/** Every mark lists the slots, and a reader has a file open for each. */
+const MAX_CYCLE_LENGTH = 16_384;
 
 export function checkCycle(options: CycleOptions, defaultLength: number): Cycle {
   const cycleLength = integer('cycleLength', options.cycleLength ?? defaultLength, 1);
+  if (cycleLength > MAX_CYCLE_LENGTH) {
+    const message = `cycleLength must be at most ${MAX_CYCLE_LENGTH}, but got ${cycleLength}.`;
+    throw new MillraceError('ERR_LIMIT', message);
+  }
   const blockLength = integer('blockLength', options.blockLength ?? 1, 1);
   return { cycleLength, blockLength: cycleLength === 1 ? Infinity : blockLength };
 }

@@ -51,7 +51,7 @@ const choicesOperator = defineOperator<{ weights: number[]; seed: SeedPair | und
   },
 });
 
-const operator = choiceOperator('sampleFrom');
+const operator = choiceOperator('sampleFrom', { hasEndlessChoices: true });
 
 /** Mixes datasets at random. Those whose weight is 0 are left out. */
 export function sampleFrom(datasets: unknown, options: SampleFromOptions): Node {

@@ -177,3 +177,21 @@ test('break waits for a generator to clean up, but not for one that is stuck', a
     t.is(hasCleanedUp, !isStuck);
   }
 });
+
+test('count does not trust an infinite cardinality that a choice can cut short', async (t) => {
+  t.is(await Dataset.chooseFrom([Dataset.counter()], Dataset.of(0)).count(), 1);
+  t.is(await Dataset.sampleFrom([Dataset.range(3), Dataset.counter()]).count(), Infinity);
+});
+
+test('a deep pipeline runs and resumes, and one past the limit is refused', async (t) => {
+  const deep = (depth: number) =>
+    Array.from({ length: depth }).reduce<Dataset<number>>(
+      (input) => input.filter(() => true),
+      Dataset.range(3),
+    );
+  await using iterator = deep(399).iterator();
+  await iterator.next();
+  t.deepEqual(await deep(399).toArray({ restore: iterator.save() }), [1, 2]);
+  t.throws(() => deep(400).iterator(), { code: 'ERR_LIMIT' });
+  t.throws(() => deep(1).interleave((x) => [x], { cycleLength: 1e7 }), { code: 'ERR_LIMIT' });
+});

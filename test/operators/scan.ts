@@ -1,4 +1,4 @@
-import { Dataset } from '../../src/index.ts';
+import { Dataset, inline } from '../../src/index.ts';
 import { failingAtTwo, refuseTwo, TWO_FAILS } from '../support/operator-functions.ts';
 import { live } from '../support/operator-leaks.ts';
 import { testOperator } from '../support/operator-table.ts';
@@ -10,6 +10,11 @@ testOperator('scan', {
     build: () => Dataset.range(4).scan(10, sum, { name: 'sums' }),
     named: 'sums',
     yields: [10, 11, 13, 16],
+    cardinality: 4,
+  },
+  "calls a kernel's function": {
+    build: () => Dataset.range(4).scan(0, inline(sum as never) as never),
+    yields: [0, 1, 3, 6],
     cardinality: 4,
   },
   'awaits a step': {

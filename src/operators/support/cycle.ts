@@ -172,7 +172,9 @@ export class CycleCursor implements Cursor<CycleState> {
   }
 
   #moveOn(): void {
-    this.#turn = (this.#turn + 1) % this.#cycle.cycleLength;
+    // Slots that were never filled will not be after the input's end.
+    const length = this.#hasEnded ? this.#slots.length : this.#cycle.cycleLength;
+    this.#turn = this.#turn + 1 < length ? this.#turn + 1 : 0;
     this.#inBlock = 0;
   }
 
@@ -182,9 +184,10 @@ export class CycleCursor implements Cursor<CycleState> {
     return whenReady(this.#backlog.revisit(outers, next), (results) => {
       const failure = results.find(isFailure);
       if (failure !== undefined) throw failedInReplay(failure);
+      const byOuter = new Map(outers.map((outer, i) => [outer, results[i]]));
       slots.forEach((slot, turn) => {
         if (slot === 'spent') this.#open(turn, next, [], 0);
-        else if (slot) this.#open(turn, slot[0], results[outers.indexOf(slot[0])], slot[1]);
+        else if (slot) this.#open(turn, slot[0], byOuter.get(slot[0]), slot[1]);
       });
       this.#restored = undefined;
     });
