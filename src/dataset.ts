@@ -23,7 +23,7 @@ type Whole = number | bigint;
 type Counted<D> = Dataset<D extends 'int64' ? bigint : number>;
 type Inner<T> = Dataset<T> | readonly T[];
 type Elements<T> = Iterable<T> | AsyncIterable<T>;
-type ElementOf<D> = D extends Dataset<infer T> ? T : never;
+type ElementOf<D> = D extends Consumable<infer T> ? T : never;
 
 /** An immutable description of a pipeline. Nothing is read until it is iterated. */
 export class Dataset<T> extends Consumable<T> {
@@ -96,7 +96,9 @@ export class Dataset<T> extends Consumable<T> {
 
   /** One element from each dataset at a time, until any of them ends. */
   static zip<
-    const Parts extends Readonly<Record<string, Dataset<unknown>>> | readonly Dataset<unknown>[],
+    const Parts extends
+      | Readonly<Record<string, Consumable<unknown>>>
+      | readonly Consumable<unknown>[],
   >(
     datasets: Parts,
     options: NodeOptions = {},
@@ -105,7 +107,7 @@ export class Dataset<T> extends Consumable<T> {
   }
 
   /** Mixes datasets at random. */
-  static sampleFrom<D extends Dataset<unknown>>(
+  static sampleFrom<D extends Consumable<unknown>>(
     datasets: readonly D[],
     options: ops.SampleFromOptions = {},
   ): Dataset<ElementOf<D>> {
@@ -113,7 +115,7 @@ export class Dataset<T> extends Consumable<T> {
   }
 
   /** For each choice, the next element of the dataset with that number. */
-  static chooseFrom<D extends Dataset<unknown>>(
+  static chooseFrom<D extends Consumable<unknown>>(
     datasets: readonly D[],
     choices: Dataset<Whole>,
     options: ops.ChooseOptions = {},

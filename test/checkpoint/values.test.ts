@@ -10,7 +10,7 @@ type Build<T> = (source: Dataset<unknown>) => Dataset<T>;
  * Saves after the first output. The source stalls after `elements` until then, so the checkpoint
  * holds the state itself and no span to replay.
  */
-async function saveAfter(elements: readonly unknown[], build: Build<unknown>) {
+async function saveAfter<T>(elements: readonly unknown[], build: Build<T>) {
   const gate = new EventEmitter();
   const opened = once(gate, 'open');
   const source = Dataset.fromGenerator(async function* () {

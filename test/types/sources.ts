@@ -79,3 +79,7 @@ typeOf(new Tensor('float32', new Float32Array(1))).is<Tensor<'float32'>>();
 typeOf(new Tensor('float32', new Int32Array(1)));
 
 export const fromList = <T>(items: readonly T[]): Dataset<T> => Dataset.from(items);
+
+export function inGenericCode<T>(first: Dataset<T>, second: Dataset<T>): Dataset<{ mixed: T }> {
+  return Dataset.zip({ mixed: Dataset.sampleFrom([first, second]) });
+}
