@@ -1,12 +1,16 @@
 import { setMaxListeners } from 'node:events';
 import { performance } from 'node:perf_hooks';
 import { clearTimeout, setImmediate, setTimeout } from 'node:timers';
+import { Ballast } from './ballast.ts';
 import { Leases } from './leases.ts';
 import { Reports } from './reports.ts';
 import { Scheduler } from './scheduler.ts';
 import { Spares } from './spares.ts';
 
 export const DEFAULT_MEMORY_BUDGET = 256 * 1024 * 1024;
+
+/** More would save few further collections, and this much garbage may stay resident. */
+const MAX_BALLAST_BYTES = 48 * 1024 * 1024;
 
 /** The longest that a pipeline keeps the host's event loop from turning, between two chunks. */
 const SLICE_MS = 10;
@@ -27,6 +31,7 @@ export class Run {
   readonly leases = new Leases();
   readonly reports = new Reports();
   readonly spares: Spares;
+  readonly ballast: Ballast;
   hasDiscardedFailure = false;
   /** How many streams are reading again what they had read before the checkpoint. */
   replays = 0;
@@ -39,6 +44,7 @@ export class Run {
   constructor(threads: number, memoryBudget: number) {
     this.scheduler = new Scheduler(threads, memoryBudget);
     this.spares = new Spares(memoryBudget);
+    this.ballast = new Ballast(Math.min(memoryBudget / 4, MAX_BALLAST_BYTES));
   }
 
   get signal(): AbortSignal {
@@ -87,5 +93,6 @@ export class Run {
     this.scheduler.close();
     this.reports.clear();
     this.spares.clear();
+    this.ballast.close();
   }
 }

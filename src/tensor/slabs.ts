@@ -1,4 +1,5 @@
 const SMALLEST_SLAB_BYTES = 64 * 1024;
+const LOOSEST_FIT = 8;
 
 /**
  * Slabs that no task or element uses, by size. None is ever dropped: V8 does not count shared memory
@@ -10,9 +11,12 @@ const idleSlabs = new Map<number, SharedArrayBuffer[]>();
 /** A slab of at least `bytes`. Pages of it that are never written take no memory. */
 export function takeSlab(bytes: number): SharedArrayBuffer {
   const size = Math.max(SMALLEST_SLAB_BYTES, 2 ** Math.ceil(Math.log2(bytes)));
-  return (
-    idleSlabs.get(size)?.pop() ?? idleSlabs.get(size * 2)?.pop() ?? new SharedArrayBuffer(size)
-  );
+  // A larger one that is resident already costs less memory than a new one that fits.
+  for (let larger = size; larger <= size * LOOSEST_FIT; larger *= 2) {
+    const slab = idleSlabs.get(larger)?.pop();
+    if (slab !== undefined) return slab;
+  }
+  return new SharedArrayBuffer(size);
 }
 
 /** The caller vouches that no thread will read or write the slab again. */

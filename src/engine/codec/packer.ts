@@ -6,7 +6,7 @@ import { ARRAY_CLASSES, dtypeOfArray, type Allocator } from '../../tensor/dtypes
 import { describePath, extendPath, type Fields } from '../../tensor/structure.ts';
 import { isTensor, type Tensor } from '../../tensor/tensor.ts';
 import { Arena } from './arena.ts';
-import { DTYPE_CODES, Tag, type Parcel } from './parcel.ts';
+import { DTYPE_CODES, Tag, toColumn, type Parcel } from './parcel.ts';
 import { toWire } from './wire-error.ts';
 
 /** Anything deeper may contain itself, and is left to structured cloning. */
@@ -29,10 +29,8 @@ export class Packer {
   count = 0;
   readonly #arena: Arena;
   readonly #mayBorrow: boolean;
-  #tags = new Uint8Array(64);
-  #tagCount = 0;
-  #numbers = new Float64Array(8);
-  #numberCount = 0;
+  readonly #tags: number[] = [];
+  readonly #numbers: number[] = [];
   readonly #references: unknown[] = [];
   #latestKeys: (readonly string[])[] = [];
   #textLength = 0;
@@ -44,7 +42,7 @@ export class Packer {
   }
 
   get bytes(): number {
-    return this.#arena.bytes + this.#numberCount * 8 + this.#textLength;
+    return this.#arena.bytes + this.#numbers.length * 8 + this.#textLength;
   }
 
   /** Tensors made with this are in the parcel already, and `add` does not copy them. */
@@ -56,14 +54,14 @@ export class Packer {
 
   /** Throws, and adds nothing, if the value cannot be cloned. `what` names it in that error. */
   add(value: unknown, what: string): void {
-    const tagCount = this.#tagCount;
-    const numberCount = this.#numberCount;
+    const tagCount = this.#tags.length;
+    const numberCount = this.#numbers.length;
     const referenceCount = this.#references.length;
     try {
       this.#write(value, 0);
     } catch (thrown) {
-      this.#tagCount = tagCount;
-      this.#numberCount = numberCount;
+      this.#tags.length = tagCount;
+      this.#numbers.length = numberCount;
       this.#references.length = referenceCount;
       this.#latestKeys = [];
       if (!(thrown instanceof TooDeep)) throw cannotCross(thrown, what);
@@ -79,8 +77,8 @@ export class Packer {
   finish(): Parcel {
     return {
       count: this.count,
-      tags: this.#tags.slice(0, this.#tagCount),
-      numbers: this.#numbers.slice(0, this.#numberCount),
+      tags: toColumn(this.#tags, Uint8Array),
+      numbers: toColumn(this.#numbers, Float64Array),
       references: this.#references,
       buffers: this.#arena.buffers,
       tensorBytes: this.#arena.tensorBytes,
@@ -193,21 +191,11 @@ export class Packer {
   }
 
   #tag(tag: number): void {
-    if (this.#tagCount === this.#tags.length) {
-      const grown = new Uint8Array(this.#tagCount * 4);
-      grown.set(this.#tags);
-      this.#tags = grown;
-    }
-    this.#tags[this.#tagCount++] = tag;
+    this.#tags.push(tag);
   }
 
   #number(value: number): void {
-    if (this.#numberCount === this.#numbers.length) {
-      const grown = new Float64Array(this.#numberCount * 4);
-      grown.set(this.#numbers);
-      this.#numbers = grown;
-    }
-    this.#numbers[this.#numberCount++] = value;
+    this.#numbers.push(value);
   }
 
   #reference(tag: number, value: unknown): void {

@@ -5,9 +5,9 @@
 export interface Parcel {
   readonly count: number;
   /** One for each value and each part of one, depth first. */
-  readonly tags: Uint8Array;
+  readonly tags: Column;
   /** Numbers, and the lengths, offsets and shapes that the tags call for. */
-  readonly numbers: Float64Array;
+  readonly numbers: Column;
   /** Strings, bigints, lists of keys, and whatever is left to structured cloning. */
   readonly references: readonly unknown[];
   /** The memory of bytes, typed arrays and tensors. */
@@ -15,6 +15,18 @@ export interface Parcel {
   /** How large a slab its tensors need, and whether the one that was given fell short. */
   readonly tensorBytes: number;
   readonly hasOverflowed: boolean;
+}
+
+export type Column = ArrayLike<number>;
+
+const LONG_COLUMN = 512;
+
+/**
+ * A short column stays a plain array. Allocating any ArrayBuffer while large batches are young makes
+ * V8 collect at once, which promotes those batches and so brings on a full collection.
+ */
+export function toColumn(values: readonly number[], Typed: new (values: Column) => Column): Column {
+  return values.length < LONG_COLUMN ? values : new Typed(values);
 }
 
 export const Tag = {

@@ -2,10 +2,12 @@ import type { Awaitable } from '../../awaitable.ts';
 import { CHUNK_LIMIT, type Chunk } from '../../graph/chunk.ts';
 import { weigh } from '../../tensor/weigh.ts';
 import { culpritOf, type Culprit } from '../blame.ts';
+import { toColumn } from '../codec/parcel.ts';
 import type { CollatePlan } from '../planner.ts';
 import type { Run } from '../run.ts';
 import type { Transform } from '../step.ts';
 import type { Processor } from '../streams/job-queue.ts';
+import type { Seat } from './seat.ts';
 import { Recalled, Shipping } from './shipping.ts';
 import { newOwner } from './tasks.ts';
 import { ThreadLost } from './thread.ts';
@@ -23,6 +25,7 @@ export class Gathering implements Processor {
   readonly #collateHere: Transform;
   readonly #shipping: Shipping;
   readonly #owner = newOwner();
+  #running = 0;
   #culprit: Culprit | undefined;
 
   constructor(plan: CollatePlan, run: Run, collateHere: Transform) {
@@ -61,10 +64,12 @@ export class Gathering implements Processor {
       owner: this.#owner,
       collation: this.#plan.collation,
       culprit,
-      indices: Float64Array.from(indices),
+      indices: toColumn(indices, Float64Array),
     };
+    const seat = this.#chooseSeat();
+    this.#running++;
     try {
-      const { results } = await this.#shipping.send(this.#run.scheduler.anySeat(), {
+      const { results } = await this.#shipping.send(seat, {
         elements: lists,
         indices,
         culprit,
@@ -77,6 +82,16 @@ export class Gathering implements Processor {
       if (error instanceof Recalled) return this.#gatherInPool(lists, indices);
       if (error instanceof ThreadLost) return this.#gatherHere(lists, indices);
       throw error;
+    } finally {
+      this.#running--;
     }
+  }
+
+  /** A thread's allocator keeps what is freed for that thread, so batches are made on few of them. */
+  #chooseSeat(): Seat {
+    const { scheduler } = this.#run;
+    const [first] = scheduler.seats();
+    const isAvailable = this.#running === 0 && !first.isStalled;
+    return isAvailable ? first : scheduler.anySeat();
   }
 }

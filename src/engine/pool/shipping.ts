@@ -79,6 +79,8 @@ export class Shipping {
       if ('fault' in reply) throw fromWire(reply.fault);
       unusedSlab = undefined;
       const results = this.#admit(reply.output);
+      // Buffers that the consumer releases go round, and leave no garbage.
+      if (room.spares?.length === 0) this.#run.ballast.offset(reply.output.buffers);
       for (const [i, failure] of failures) if (i < results.length) results[i] = failure;
       return { results, ms: reply.ms, waitedMs: sharedClock() - reply.finishedAt };
     } finally {

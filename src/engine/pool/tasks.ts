@@ -6,13 +6,13 @@ import type { Key } from '../../random/seeds.ts';
 import type { Collation } from '../../tensor/collation.ts';
 import type { Culprit } from '../blame.ts';
 import type { Room } from '../codec/arena.ts';
-import type { Parcel } from '../codec/parcel.ts';
+import type { Column, Parcel } from '../codec/parcel.ts';
 import type { WireError } from '../codec/wire-error.ts';
 import type { StepRules } from '../step.ts';
 import type { Ticket } from './tickets.ts';
 
 /** A task lasts about this long: far above its overhead, and short enough to share a thread. */
-export const TASK_MS = 6;
+export const TASK_MS = 10;
 
 export const LARGEST_PORTION = 16_384;
 
@@ -48,7 +48,7 @@ interface KernelWork extends Work {
 export interface CallTask extends KernelWork {
   readonly kind: 'call';
   readonly steps: readonly StepDescription[];
-  readonly indices: Float64Array;
+  readonly indices: Column;
   /** The most elements to read from an inner dataset. */
   readonly firstPortion: number;
   /** What a restored checkpoint says of the inner datasets, by outer position. */
@@ -60,7 +60,7 @@ export interface GatherTask extends Work {
   readonly kind: 'gather';
   readonly collation: Collation;
   readonly culprit: Culprit;
-  readonly indices: Float64Array;
+  readonly indices: Column;
 }
 
 /** Reads the next `Portion` of an inner dataset. The one input is its outer element. */
