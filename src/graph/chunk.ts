@@ -12,6 +12,10 @@ export const CHUNK_LIMIT = 1024;
 /** Stands for an element that a predicate turned down. */
 export const REJECTED = Symbol.for('millrace.rejected');
 
+/** The `typeof` spares numbers and strings a general comparison. */
+export const isRejected = (value: unknown): boolean =>
+  typeof value === 'symbol' && value === REJECTED;
+
 const BRAND = Symbol.for('millrace.failure');
 
 /** Takes the place of an element that could not be made. */
@@ -40,6 +44,11 @@ export class Failure {
 
 export function isFailure(value: unknown): value is Failure {
   return typeof value === 'object' && value !== null && (value as never)[BRAND] === true;
+}
+
+export function hasFailure(chunk: Chunk): boolean {
+  for (let i = 0; i < chunk.length; i++) if (isFailure(chunk[i])) return true;
+  return false;
 }
 
 export function pinFailures(chunk: Chunk): Chunk {

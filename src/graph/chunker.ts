@@ -74,7 +74,7 @@ export class Chunker {
 
   /** Says whether to go on. It looks at the clock ever more rarely, since that costs more than an element. */
   #add(chunk: Chunk, result: unknown): boolean {
-    if (result === NO_MORE) return false;
+    if (typeof result === 'symbol' && result === NO_MORE) return false;
     const count = chunk.push(result);
     if (count < this.#nextCheck) return true;
     this.#nextCheck = count + Math.min(count, LONGEST_STRIDE);

@@ -1,5 +1,5 @@
 import { basename, isAbsolute, sep } from 'node:path';
-import { whenReady, type Awaitable } from '../awaitable.ts';
+import { whenReady } from '../awaitable.ts';
 import { digest } from '../digest.ts';
 import { MillraceError } from '../errors.ts';
 import { createNode } from '../graph/node.ts';
@@ -36,18 +36,15 @@ interface Params {
 type Summary = readonly [count: number, digest: string] | null;
 
 /** The one listing of an iterator. */
-class Listing {
-  files: Awaitable<readonly string[]> | undefined;
-  #summary: Summary = null;
+interface Listing {
+  files?: Promise<readonly string[]>;
+  summary: Summary;
+}
 
-  /** Leaves out the folder that all the files share, so that the data may be moved. */
-  summarize(): Summary {
-    const { files } = this;
-    if (this.#summary !== null || !Array.isArray(files)) return this.#summary;
-    const start = sharedFolder(files).length;
-    const names = files.map((file: string) => file.slice(start));
-    return (this.#summary = [files.length, digest(names)]);
-  }
+/** Leaves out the folder that all the files share, so that the data may be moved. */
+function summarize(files: readonly string[]): NonNullable<Summary> {
+  const start = sharedFolder(files).length;
+  return [files.length, digest(files.map((file) => file.slice(start)))];
 }
 
 function sharedFolder(files: readonly string[]): string {
@@ -63,9 +60,8 @@ function shuffled(files: readonly string[], context: CursorContext, seed: Shuffl
   return files.map((_, draw) => queue.draw(words.wordAt(draw)));
 }
 
-function checkUnchanged(saved: Summary, listing: Listing): void {
-  const now = saved && listing.summarize();
-  if (saved === null || now === null || saved[1] === now[1]) return;
+function checkUnchanged(saved: Summary, now: NonNullable<Summary>): void {
+  if (saved === null || saved[1] === now[1]) return;
   const change = saved[0] === now[0] ? 'their names differ' : `now there are ${now[0]}`;
   throw new MillraceError(
     'ERR_CHECKPOINT_MISMATCH',
@@ -78,17 +74,18 @@ function listCursor(
   params: Params,
   saved: Summary = null,
 ): Cursor<Summary> {
-  const listing = context.perRun(() => new Listing());
+  const listing = context.perRun<Listing>(() => ({ summary: null }));
   let cursor: Cursor<never> | undefined;
 
   async function start(): Promise<Cursor<never>> {
+    let listed: readonly string[];
     try {
-      listing.files = await (listing.files ??= params.list(context.signal));
-      checkUnchanged(saved, listing);
+      listed = await (listing.files ??= params.list(context.signal));
+      checkUnchanged(saved, (listing.summary ??= summarize(listed)));
     } catch (error) {
       throw context.fail(error).error;
     }
-    const files = params.shuffle ? shuffled(listing.files, context, params.shuffle) : listing.files;
+    const files = params.shuffle ? shuffled(listed, context, params.shuffle) : listed;
     return (cursor = indexedCursor(context, files.length, (position) => files[position]));
   }
 
@@ -96,7 +93,7 @@ function listCursor(
     pull: (limit) => whenReady(cursor ?? start(), (started) => started.pull(limit)),
     skip: (count, picks) => whenReady(cursor ?? start(), (started) => started.skip!(count, picks)),
     hasReady: () => cursor !== undefined,
-    state: () => () => saved ?? listing.summarize(),
+    state: () => () => saved ?? listing.summary,
   };
 }
 

@@ -1,5 +1,5 @@
 import { CALL_OPTIONS, checkCall, type Call, type CallOptions } from '../graph/call.ts';
-import { REJECTED } from '../graph/chunk.ts';
+import { isRejected } from '../graph/chunk.ts';
 import { createNode } from '../graph/node.ts';
 import { defineOperator, type Node } from '../graph/operator.ts';
 import { gather } from './support/gather.ts';
@@ -11,12 +11,15 @@ const operator = defineOperator<{ call: Call }>({
   open: (context) =>
     gather(context.openInput(), {
       add(element, out) {
-        if (element !== REJECTED) out.push(element);
+        if (!isRejected(element)) out.push(element);
+      },
+      addAll(chunk, out) {
+        for (let i = 0; i < chunk.length; i++) if (!isRejected(chunk[i])) out.push(chunk[i]);
       },
       addFailure(failure, out) {
         // The failure held one place. So does its element, or else a gap that nobody sees.
         const { recovered } = failure;
-        if (recovered?.element === REJECTED) failure.isDismissed = true;
+        if (isRejected(recovered?.element)) failure.isDismissed = true;
         out.push(recovered === undefined || failure.isDismissed ? failure : recovered.element);
       },
     }),

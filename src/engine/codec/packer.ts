@@ -54,6 +54,13 @@ export class Packer {
 
   /** Throws, and adds nothing, if the value cannot be cloned. `what` names it in that error. */
   add(value: unknown, what: string): void {
+    if (this.#tags.length === 0 && typeof value === 'number') this.#number(value);
+    else this.#addTagged(value, what);
+    this.count++;
+  }
+
+  #addTagged(value: unknown, what: string): void {
+    while (this.#tags.length < this.count) this.#tag(Tag.number);
     const tagCount = this.#tags.length;
     const numberCount = this.#numbers.length;
     const referenceCount = this.#references.length;
@@ -71,7 +78,6 @@ export class Packer {
         throw cannotCross(again, what);
       }
     }
-    this.count++;
   }
 
   finish(): Parcel {

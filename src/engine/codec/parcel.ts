@@ -4,7 +4,7 @@
  */
 export interface Parcel {
   readonly count: number;
-  /** One for each value and each part of one, depth first. */
+  /** One for each value and each part of one, depth first. None if all are numbers. */
   readonly tags: Column;
   /** Numbers, and the lengths, offsets and shapes that the tags call for. */
   readonly numbers: Column;
@@ -25,9 +25,28 @@ const LONG_COLUMN = 512;
  * A short column stays a plain array. Allocating any ArrayBuffer while large batches are young makes
  * V8 collect at once, which promotes those batches and so brings on a full collection.
  */
-export function toColumn(values: readonly number[], Typed: new (values: Column) => Column): Column {
-  return values.length < LONG_COLUMN ? values : new Typed(values);
+export function toColumn(
+  values: readonly number[],
+  Typed: typeof Uint8Array | typeof Float64Array,
+): Column {
+  if (values.length < LONG_COLUMN) return values;
+  const column = new Typed(values.length);
+  for (let i = 0; i < values.length; i++) column[i] = values[i];
+  return column;
 }
+
+/** Input positions: all of them, or the first if they are consecutive. */
+export type Indices = Column | number;
+
+export function toIndices(positions: readonly number[]): Indices {
+  const [first] = positions;
+  return positions.every((position, i) => position === first + i)
+    ? first
+    : toColumn(positions, Float64Array);
+}
+
+export const indexAt = (indices: Indices, i: number): number =>
+  typeof indices === 'number' ? indices + i : indices[i];
 
 export const Tag = {
   number: 0,

@@ -10,13 +10,17 @@ import { fromWire, type WireError } from './wire-error.ts';
 
 /** `onShared` hears of each value that has a part in shared memory. */
 export function unpack(parcel: Parcel, onShared?: (value: object) => void): Chunk {
+  const values = new Array<unknown>(parcel.count);
+  if (parcel.tags.length === 0) {
+    for (let i = 0; i < parcel.count; i++) values[i] = parcel.numbers[i];
+    return values;
+  }
   const reader = new ParcelReader(parcel);
-  const values: Chunk = [];
   for (let i = 0; i < parcel.count; i++) {
     reader.sawShared = false;
     const value = reader.read(0);
     if (reader.sawShared) onShared?.(value as object);
-    values.push(value);
+    values[i] = value;
   }
   return values;
 }

@@ -2,7 +2,7 @@ import type { Awaitable } from '../../awaitable.ts';
 import { CHUNK_LIMIT, type Chunk } from '../../graph/chunk.ts';
 import { weigh } from '../../tensor/weigh.ts';
 import { culpritOf, type Culprit } from '../blame.ts';
-import { toColumn } from '../codec/parcel.ts';
+import { toIndices } from '../codec/parcel.ts';
 import type { CollatePlan } from '../planner.ts';
 import type { Run } from '../run.ts';
 import type { Transform } from '../step.ts';
@@ -64,7 +64,7 @@ export class Gathering implements Processor {
       owner: this.#owner,
       collation: this.#plan.collation,
       culprit,
-      indices: toColumn(indices, Float64Array),
+      indices: toIndices(indices),
     };
     const seat = this.#chooseSeat();
     this.#running++;

@@ -2,7 +2,7 @@ import type { Chunk } from '../../graph/chunk.ts';
 import type { Journal, Notes } from '../../graph/journal.ts';
 import { callOf } from '../../graph/node.ts';
 import { failCall } from '../blame.ts';
-import { toColumn } from '../codec/parcel.ts';
+import { toIndices } from '../codec/parcel.ts';
 import type { CallsPlan } from '../planner.ts';
 import type { Scope } from '../scope.ts';
 import type { Processor } from '../streams/job-queue.ts';
@@ -109,7 +109,7 @@ export class KernelCalls implements Processor {
       kind: 'call' as const,
       owner: this.#owner,
       steps,
-      indices: toColumn(indices, Float64Array),
+      indices: toIndices(indices),
       byteLimit,
       firstPortion,
       failuresAreDropped: this.#plan.failuresAreDropped,

@@ -1,4 +1,4 @@
-import { isFailure, REJECTED, type Chunk } from '../../graph/chunk.ts';
+import { isFailure, REJECTED, type Chunk, type Failure } from '../../graph/chunk.ts';
 import { returnSlab, takeSlab } from '../../tensor/slabs.ts';
 import { failCall, type Culprit } from '../blame.ts';
 import { Arena, OWN_BUFFER_BYTES, type Room } from '../codec/arena.ts';
@@ -54,17 +54,7 @@ export class Shipping {
   ): Promise<Delivery> {
     const arena = new Arena({ isShared: true }, takeSlab);
     const packer = new Packer(arena, true);
-    // Failures stay here, and a placeholder goes instead.
-    const failures = new Map<number, unknown>();
-    elements.forEach((element, i) => {
-      try {
-        if (isFailure(element)) failures.set(i, element);
-        else return packer.add(element, 'the element');
-      } catch (error) {
-        failures.set(i, failCall(error, culprit, indices[i], undefined));
-      }
-      packer.add(REJECTED, '');
-    });
+    const failures = packElements(packer, elements, indices, culprit);
     const room = this.#roomFor(elements.length);
     const own = [...arena.own.keys()];
     const transfer = [
@@ -124,4 +114,25 @@ export class Shipping {
     leases.release(results);
     return leases.admit(packer.finish());
   }
+}
+
+/** Failures stay on this thread, by their offset, and a placeholder goes instead. */
+function packElements(
+  packer: Packer,
+  elements: Chunk,
+  indices: readonly number[],
+  culprit: Culprit,
+): Map<number, Failure> {
+  const failures = new Map<number, Failure>();
+  for (let i = 0; i < elements.length; i++) {
+    const element = elements[i];
+    try {
+      if (isFailure(element)) failures.set(i, element);
+      else packer.add(element, 'the element');
+    } catch (error) {
+      failures.set(i, failCall(error, culprit, indices[i], undefined));
+    }
+    if (packer.count === i) packer.add(REJECTED, 'the placeholder');
+  }
+  return failures;
 }

@@ -6,7 +6,7 @@ import type { Key } from '../../random/seeds.ts';
 import type { Collation } from '../../tensor/collation.ts';
 import type { Culprit } from '../blame.ts';
 import type { Room } from '../codec/arena.ts';
-import type { Column, Parcel } from '../codec/parcel.ts';
+import type { Indices, Parcel } from '../codec/parcel.ts';
 import type { WireError } from '../codec/wire-error.ts';
 import type { StepRules } from '../step.ts';
 import type { Ticket } from './tickets.ts';
@@ -48,7 +48,7 @@ interface KernelWork extends Work {
 export interface CallTask extends KernelWork {
   readonly kind: 'call';
   readonly steps: readonly StepDescription[];
-  readonly indices: Column;
+  readonly indices: Indices;
   /** The most elements to read from an inner dataset. */
   readonly firstPortion: number;
   /** What a restored checkpoint says of the inner datasets, by outer position. */
@@ -60,7 +60,7 @@ export interface GatherTask extends Work {
   readonly kind: 'gather';
   readonly collation: Collation;
   readonly culprit: Culprit;
-  readonly indices: Column;
+  readonly indices: Indices;
 }
 
 /** Reads the next `Portion` of an inner dataset. The one input is its outer element. */

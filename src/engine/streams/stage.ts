@@ -177,7 +177,8 @@ export class Stage extends Stream implements Reader {
     if (this.isClosed) this.run.leases.release(chunk);
     else if (chunk.length > 0) {
       const start = this.input.position - chunk.length;
-      const indices = chunk.map((_, offset) => start + offset);
+      const indices = new Array<number>(chunk.length);
+      for (let offset = 0; offset < chunk.length; offset++) indices[offset] = start + offset;
       this.admit(chunk, indices, this.#inputEffects.splice(0));
     }
     return chunk.length > 0;

@@ -5,6 +5,7 @@ import {
   END,
   failedInReplay,
   Failure,
+  hasFailure,
   isFailure,
   isNewFailure,
   type Chunk,
@@ -162,7 +163,8 @@ export abstract class Stream implements Input {
   #review(chunk: Chunk): Chunk {
     const start = this.given - chunk.length;
     const known = this.journal.inherited?.failed;
-    for (let i = 0; i < chunk.length; i++) {
+    const count = known?.size || hasFailure(chunk) ? chunk.length : 0;
+    for (let i = 0; i < count; i++) {
       const element = chunk[i];
       if (known?.has(start + i)) chunk[i] = this.#recall(element, start + i);
       else if (this.isJournaled && isFailure(element)) this.#admit(element, start + i);

@@ -1,11 +1,12 @@
 import { performance } from 'node:perf_hooks';
 import { threadId } from 'node:worker_threads';
 import { MillraceError } from '../../errors.ts';
-import { failedInReplay, isFailure, REJECTED } from '../../graph/chunk.ts';
+import { failedInReplay, isFailure, isRejected } from '../../graph/chunk.ts';
 import { nodeOf } from '../../graph/node.ts';
 import type { Node } from '../../graph/operator.ts';
 import { failCall, locate, type Culprit } from '../blame.ts';
 import type { Packer } from '../codec/packer.ts';
+import { indexAt } from '../codec/parcel.ts';
 import { unpack } from '../codec/unpack.ts';
 import { collating, sendable } from '../local-calls.ts';
 import {
@@ -38,9 +39,10 @@ export function runGather(
   packer: Packer,
 ): void {
   const stack = collating(collation, culprit, packer.allocate);
-  unpack(input).forEach((list, i) =>
-    addResult(packer, stack(list, indices[i]), culprit, indices[i]),
-  );
+  unpack(input).forEach((list, i) => {
+    const index = indexAt(indices, i);
+    addResult(packer, stack(list, index), culprit, index);
+  });
 }
 
 /** `clock.start` is set once the kernels are loaded, since loading says nothing of their cost. */
@@ -52,26 +54,26 @@ export function runCalls(task: CallTask, packer: Packer, clock: { start: number 
 
   async function callEach(): Promise<void> {
     const transform = chain(await loadSteps(steps, owner.signal), true);
+    if (owner.signal.aborted) return;
     const elements = unpack(task.input);
     let nextCheck = 1;
     clock.start = performance.now();
-    for (let i = 0; i < elements.length && !owner.signal.aborted; i++) {
+    for (let i = 0; i < elements.length; i++) {
       const element = elements[i];
-      let result = element === REJECTED ? element : transform(element, indices[i]);
-      if (result instanceof Promise) {
+      const index = indexAt(indices, i);
+      let result = isRejected(element) ? element : transform(element, index);
+      if (typeof result === 'object' && result instanceof Promise) {
         result = await result;
         // The slab may be another task's by now.
         if (owner.signal.aborted) return;
       }
       const root = rules.yields === 'inner' ? nodeOf(result) : undefined;
-      if (root === undefined) addResult(packer, result, culprit, indices[i]);
-      else
-        addPortion(
-          packer,
-          await openHead(task, owner, root, element, indices[i]),
-          culprit,
-          indices[i],
-        );
+      if (root === undefined) addResult(packer, result, culprit, index);
+      else {
+        const head = await openHead(task, owner, root, element, index);
+        if (owner.signal.aborted) return;
+        addPortion(packer, head, culprit, index);
+      }
       if (packer.bytes >= byteLimit) return;
       if (packer.count < nextCheck) continue;
       if (performance.now() - clock.start > OVERRUN_MS) return;

@@ -56,6 +56,15 @@ export function batchCursor(context: CursorContext, batching: Batching): Cursor<
       out.push(members);
       members = [];
     },
+    addAll(chunk, out) {
+      let start = Math.min(chunk.length, members.length === 0 ? 0 : size - members.length);
+      for (let i = 0; i < start; i++) members.push(chunk[i]);
+      if (members.length === size) out.push(members);
+      else if (members.length > 0) return;
+      for (; start + size <= chunk.length; start += size)
+        out.push(chunk.slice(start, start + size));
+      members = chunk.slice(start);
+    },
     finish(out) {
       if (members.length > 0 && !dropRemainder) out.push(members);
       else context.discard(members);

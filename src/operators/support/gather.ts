@@ -1,5 +1,5 @@
 import { until, whenReady } from '../../awaitable.ts';
-import { END, isFailure, type Chunk, type Failure } from '../../graph/chunk.ts';
+import { END, hasFailure, isFailure, type Chunk, type Failure } from '../../graph/chunk.ts';
 import type { Cursor, Input } from '../../graph/operator.ts';
 
 /** An operator that looks at each input element in turn, and makes any number of outputs from it. */
@@ -7,6 +7,8 @@ export interface Gatherer {
   /** How many elements to read for `limit` outputs. Defaults to `limit`. */
   want?(limit: number): number;
   add(element: unknown, out: Chunk, position: number): void;
+  /** Does what `add` would for each element of a chunk that has no failure, only faster. */
+  addAll?(chunk: Chunk, out: Chunk): void;
   /** Defaults to passing the failure on, ahead of whatever is being gathered. */
   addFailure?(failure: Failure, out: Chunk, position: number): void;
   /** Called at the end of the input, again and again until it adds nothing. */
@@ -24,6 +26,10 @@ export function gather(input: Pick<Input, 'pull' | 'position'>, gatherer: Gather
     if (chunk.length === 0) {
       gatherer.finish?.(out);
       return out.length === 0 ? END : undefined;
+    }
+    if (gatherer.addAll && !hasFailure(chunk)) {
+      gatherer.addAll(chunk, out);
+      return undefined;
     }
     const start = input.position - chunk.length;
     for (let i = 0; i < chunk.length; i++) {
