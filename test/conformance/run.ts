@@ -4,8 +4,10 @@ import { readSaving } from '../support/resume.ts';
 import { build, cardinalityOf, cases, decode, plain } from './corpus.ts';
 
 const THREADS = [0, 1, 2];
+/** Resumes each position from the saves of all thread counts, and not of one in turn. */
+const isThorough = process.env.CONFORMANCE_THOROUGH !== undefined;
 
-/** Runs every recorded case on each thread count, and resumes it from every position on another. */
+/** Runs every recorded case on each thread count, and resumes it from every position. */
 export function testCorpus(functions: object): void {
   for (const each of cases) {
     const create = () => build(each.pipeline, functions);
@@ -29,15 +31,16 @@ export function testCorpus(functions: object): void {
           const { elements, checkpoints } = await readSaving(dataset, { threads });
           t.deepEqual(plain(elements), expected);
           for (const [position, restore] of checkpoints.entries()) {
+            if (!isThorough && position % THREADS.length !== threads) continue;
             const fresh = create();
-            const options = { threads: THREADS[(threads + position) % THREADS.length] };
+            const options = { threads: THREADS[Math.floor(position / 3) % THREADS.length] };
             t.deepEqual(
               plain(await fresh.toArray({ ...options, restore })),
               expected.slice(position),
               `from ${position}`,
             );
-            if (epoch + 1 < passes.length)
-              t.deepEqual(plain(await fresh.toArray(options)), passes[epoch + 1]);
+            if (epoch + 1 === passes.length) continue;
+            t.deepEqual(plain(await fresh.toArray(options)), passes[epoch + 1]);
           }
         }
       }
