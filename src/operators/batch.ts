@@ -1,17 +1,10 @@
 import { invalidArgument } from '../errors.ts';
 import { createNode } from '../graph/node.ts';
-import { defineOperator, type Node } from '../graph/operator.ts';
+import type { Node } from '../graph/operator.ts';
 import { flag } from '../graph/params.ts';
-import { checkDTypes, collatedSpec, type ByField, type Collation } from '../tensor/collation.ts';
+import { checkDTypes, type ByField, type Collation } from '../tensor/collation.ts';
 import type { DType } from '../tensor/dtypes.ts';
-import {
-  batchCardinality,
-  batchCursor,
-  checkBatching,
-  fixedSize,
-  type Batching,
-  type RemainderOptions,
-} from './support/batching.ts';
+import { batchOperator, checkBatching, type RemainderOptions } from './support/batching.ts';
 
 export interface BatchOptions extends RemainderOptions {
   /** One dtype, or one by field. The default is the spec's, or else the JavaScript type's. */
@@ -20,15 +13,7 @@ export interface BatchOptions extends RemainderOptions {
   readonly collate?: boolean;
 }
 
-const operator = defineOperator<Batching & { collation: Collation | 'none' }>({
-  op: 'batch',
-  traits: { isBlind: true, allowsDisorder: true },
-  spec: (params) =>
-    params.collation === 'none' ? undefined : collatedSpec(params.collation, fixedSize(params)),
-  cardinality: batchCardinality,
-  collation: ({ collation }) => collation,
-  open: batchCursor,
-});
+const operator = batchOperator('batch');
 
 /** Stacks runs of `size` elements into tensors, field by field. */
 export function batch(input: Node, size: number, options: BatchOptions): Node {

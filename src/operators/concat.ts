@@ -1,10 +1,10 @@
-import { until, whenReady } from '../awaitable.ts';
 import { invalidArgument } from '../errors.ts';
 import { checkDataset, createNode } from '../graph/node.ts';
-import { defineOperator, type Node } from '../graph/operator.ts';
+import { defineOperator, type Input, type Node } from '../graph/operator.ts';
 import type { NodeOptions } from '../graph/params.ts';
 import { commonSpec, formatSpec } from '../tensor/spec.ts';
 import { describePath } from '../tensor/structure.ts';
+import { inSequence } from './support/in-sequence.ts';
 
 /** The state says which input is being read. */
 const operator = defineOperator<null, number>({
@@ -22,28 +22,10 @@ const operator = defineOperator<null, number>({
     return first === 'unknown' || second === 'unknown' ? 'unknown' : first + second;
   },
   open(context, _, which = 0) {
-    let input = context.openInput(which);
-
-    function beginSecond(): boolean {
-      if (which === 1) return false;
-      input.close();
-      input = context.openInput(++which);
-      return true;
-    }
-
+    const openSecond = (): Input | undefined =>
+      which === 1 ? undefined : context.openInput(++which);
     return {
-      pull: (limit) =>
-        until(() =>
-          whenReady(input.pull(limit), (chunk) =>
-            chunk.length === 0 && beginSecond() ? undefined : chunk,
-          ),
-        ),
-      skip: (count, picks) =>
-        until(() =>
-          whenReady(input.skip(count, picks), (passed) =>
-            passed === 0 && beginSecond() ? undefined : passed,
-          ),
-        ),
+      ...inSequence(context.openInput(which), openSecond),
       state: () => which,
     };
   },

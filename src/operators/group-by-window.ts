@@ -2,9 +2,9 @@ import { invalidArgument, show } from '../errors.ts';
 import { CALL_OPTIONS, checkCall, type Call, type CallOptions } from '../graph/call.ts';
 import { createNode } from '../graph/node.ts';
 import { defineOperator, type Node } from '../graph/operator.ts';
-import { collatedSpec, type Collation } from '../tensor/collation.ts';
+import type { Collation } from '../tensor/collation.ts';
 import { checkCollation, type BatchOptions } from './batch.ts';
-import { checkBatching, fixedSize, type Batching } from './support/batching.ts';
+import { checkBatching, batchSpec, type Batching } from './support/batching.ts';
 import { endlessOrUnknown } from './support/cardinality.ts';
 import { groupCursor, type GroupKey, type Groups } from './support/grouping.ts';
 
@@ -19,8 +19,7 @@ function classify(given: unknown): [GroupKey, unknown] {
 
 const operator = defineOperator<Batching & { call: Call; collation: Collation | 'none' }, Groups>({
   op: 'groupByWindow',
-  spec: (params) =>
-    params.collation === 'none' ? undefined : collatedSpec(params.collation, fixedSize(params)),
+  spec: batchSpec,
   cardinality: endlessOrUnknown,
   call: ({ call }) => call,
   collation: ({ collation }) => collation,

@@ -2,11 +2,11 @@ import { Backlog } from '../graph/backlog.ts';
 import type { Chunk } from '../graph/chunk.ts';
 import { createNode } from '../graph/node.ts';
 import { defineOperator, type Node } from '../graph/operator.ts';
-import { collatedSpec, type Collation } from '../tensor/collation.ts';
+import type { Collation } from '../tensor/collation.ts';
 import { rowsOf } from '../tensor/rows.ts';
 import {
   checkBatching,
-  fixedSize,
+  batchSpec,
   type Batching,
   type RemainderOptions,
 } from './support/batching.ts';
@@ -22,8 +22,7 @@ interface State {
 
 const operator = defineOperator<Batching & { collation: Collation | 'none' }, State>({
   op: 'rebatch',
-  spec: (params) =>
-    params.collation === 'none' ? undefined : collatedSpec(params.collation, fixedSize(params)),
+  spec: batchSpec,
   collation: ({ collation }) => collation,
   open(context, { size, dropRemainder, collation }, state) {
     const input = context.openInput();

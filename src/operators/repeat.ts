@@ -1,8 +1,8 @@
-import { until, whenReady } from '../awaitable.ts';
 import { END } from '../graph/chunk.ts';
 import { createNode } from '../graph/node.ts';
 import { defineOperator, type Input, type Node } from '../graph/operator.ts';
 import { countOrAll, type NodeOptions } from '../graph/params.ts';
+import { inSequence } from './support/in-sequence.ts';
 
 const ENDLESS_ROUNDS = 2n ** 32n;
 
@@ -20,29 +20,15 @@ const operator = defineOperator<{ count: number }, number>({
     const firstEpoch = context.epoch * (count === Infinity ? ENDLESS_ROUNDS : BigInt(count));
     const openRound = (): Input =>
       context.openInput(0, { repetition: { round, epoch: firstEpoch + BigInt(round) } });
-    let input = openRound();
 
-    function beginNextRound(): boolean {
-      if (round + 1 === count || (count === Infinity && input.position === 0)) return false;
-      input.close();
+    function openNextRound(ended: Input): Input | undefined {
+      if (round + 1 === count || (count === Infinity && ended.position === 0)) return undefined;
       round++;
-      input = openRound();
-      return true;
+      return openRound();
     }
 
     return {
-      pull: (limit) =>
-        until(() =>
-          whenReady(input.pull(limit), (chunk) =>
-            chunk.length === 0 && beginNextRound() ? undefined : chunk,
-          ),
-        ),
-      skip: (wanted, picks) =>
-        until(() =>
-          whenReady(input.skip(wanted, picks), (passed) =>
-            passed === 0 && beginNextRound() ? undefined : passed,
-          ),
-        ),
+      ...inSequence(openRound(), openNextRound),
       state: () => round,
     };
   },
