@@ -30,6 +30,11 @@ export interface DatasetIterator<T>
 /** A consumer that never waits for I/O still lets the event loop turn, this often at least. */
 const ELEMENTS_PER_CHECK = 256;
 
+interface Fault {
+  readonly thrown: unknown;
+  readonly isAbort: boolean;
+}
+
 const DONE: IteratorReturnResult<undefined> = Object.freeze({ done: true, value: undefined });
 
 export class PassIterator<T> implements DatasetIterator<T> {
@@ -51,7 +56,8 @@ export class PassIterator<T> implements DatasetIterator<T> {
   #queue: Promise<unknown> | undefined;
   #interrupt: (() => void) | undefined;
   #hasStarted = false;
-  #closed: { readonly mark: Mark; readonly fault?: { readonly thrown: unknown } } | undefined;
+  #closedAt: Mark | undefined;
+  #fault: Fault | undefined;
 
   constructor(pass: Pass) {
     const { root, stream, restored, signal } = pass;
@@ -121,7 +127,7 @@ export class PassIterator<T> implements DatasetIterator<T> {
   }
 
   #mark(): Mark {
-    return this.#closed?.mark ?? this.#backlog.markAt(this.#chunkStart + this.#next);
+    return this.#closedAt ?? this.#backlog.markAt(this.#chunkStart + this.#next);
   }
 
   /** Calls are answered in order, and one that is waiting is answered at once if the iterator closes. */
@@ -129,29 +135,39 @@ export class PassIterator<T> implements DatasetIterator<T> {
     limit: number,
     toValue: (elements: Chunk) => V,
   ): Promise<IteratorResult<V, undefined>> {
-    const answer = (): Promise<IteratorResult<V, undefined>> =>
-      new Promise((resolve, reject) => {
-        const finish = (): void => {
-          const fault = this.#closed?.fault;
-          void this.#pass.run
-            .cleanedUp()
-            .then(() => (fault ? reject(fault.thrown) : resolve(DONE)));
-        };
-        if (this.#closed !== undefined) return finish();
-        this.#interrupt = finish;
-        this.#pass.run.reports.onFault = this.#fail;
-        this.#ready().then(() => {
-          this.#pass.run.reports.onFault = this.#interrupt = undefined;
-          if (this.#closed === undefined)
-            resolve({ done: false, value: toValue(this.#take(limit)) });
-        }, this.#fail);
-      });
+    const answer = (): Promise<IteratorResult<V, undefined>> => this.#answer(limit, toValue);
     const result = this.#queue === undefined ? answer() : this.#queue.then(answer);
     const leave = (): void => {
       if (this.#queue === turn) this.#queue = undefined;
     };
     const turn = (this.#queue = result.then(leave, leave));
     return result;
+  }
+
+  #answer<V>(
+    limit: number,
+    toValue: (elements: Chunk) => V,
+  ): Promise<IteratorResult<V, undefined>> {
+    if (this.#closedAt !== undefined) return this.#answerClosed();
+    const { reports } = this.#pass.run;
+    return new Promise((resolve) => {
+      this.#interrupt = () => resolve(this.#answerClosed());
+      reports.onFault = this.#fail;
+      this.#ready().then(() => {
+        reports.onFault = this.#interrupt = undefined;
+        if (this.#closedAt !== undefined) return;
+        resolve({ done: false, value: toValue(this.#take(limit)) });
+      }, this.#fail);
+    });
+  }
+
+  /** A failure rejects one call, and later ones find the iterator done. An abort rejects them all. */
+  async #answerClosed(): Promise<typeof DONE> {
+    const fault = this.#fault;
+    if (fault?.isAbort === false) this.#fault = undefined;
+    await this.#pass.run.cleanedUp();
+    if (fault !== undefined) throw fault.thrown;
+    return DONE;
   }
 
   /** Waits until the next element is one to deliver, or closes the iterator. */
@@ -161,12 +177,12 @@ export class PassIterator<T> implements DatasetIterator<T> {
     this.#lent = END;
     if (!this.#hasStarted) await this.#pass.nameKernels();
     this.#hasStarted = true;
-    while (this.#closed === undefined) {
+    while (this.#closedAt === undefined) {
       const pause = run.pause();
+      const element = this.#chunk[this.#next];
       if (pause !== undefined) await pause;
       else if (this.#next === this.#chunk.length) await this.#refill();
-      else if (isFailure(this.#chunk[this.#next]))
-        await this.#drop(this.#chunk[this.#next] as Failure);
+      else if (isFailure(element)) await this.#drop(element);
       else return;
     }
   }
@@ -180,7 +196,7 @@ export class PassIterator<T> implements DatasetIterator<T> {
     const chunk = await this.#backlog.pull(CHUNK_LIMIT);
     const reporting = run.reports.flush();
     if (reporting !== undefined) await reporting;
-    if (this.#closed !== undefined) return run.leases.release(chunk);
+    if (this.#closedAt !== undefined) return run.leases.release(chunk);
     this.#chunk = chunk;
     this.#chunkEffects = effects.splice(0);
     this.#applyEffectsIfDue();
@@ -189,7 +205,7 @@ export class PassIterator<T> implements DatasetIterator<T> {
 
   async #drop(failure: Failure): Promise<void> {
     await this.#drops.drop(failure);
-    if (this.#closed !== undefined) return;
+    if (this.#closedAt !== undefined) return;
     this.#next++;
     this.#unseen++;
     this.#applyEffectsIfDue();
@@ -203,30 +219,27 @@ export class PassIterator<T> implements DatasetIterator<T> {
     while (clear < furthest && !isFailure(chunk[clear])) clear++;
     this.#next = Math.min(clear, start + limit);
     const elements = chunk.slice(start, this.#next);
+    // The last element goes the long way if effects are due with it.
+    const last = this.#chunkEffects.length > 0 ? chunk.length - 1 : chunk.length;
     if (this.#pass.isShared) this.#lent = elements.slice();
-    else
-      this.#clearUpTo = this.#chunkEffects.length > 0 ? Math.min(clear, chunk.length - 1) : clear;
+    else this.#clearUpTo = Math.min(clear, last);
     this.#applyEffectsIfDue();
     return elements;
   }
 
   #applyEffectsIfDue(): void {
-    if (this.#next === this.#chunk.length)
-      for (const effect of this.#chunkEffects.splice(0)) effect();
+    if (this.#next < this.#chunk.length) return;
+    for (const effect of this.#chunkEffects.splice(0)) effect();
   }
 
-  readonly #onAbort = (): void => this.#close({ thrown: this.#pass.signal?.reason });
+  readonly #onAbort = (): void => this.#close({ thrown: this.#pass.signal?.reason, isAbort: true });
 
-  /** A failure rejects one call, and later ones find the iterator done. An abort rejects them all. */
-  readonly #fail = (thrown: unknown): void => {
-    if (this.#closed !== undefined) return;
-    this.#close({ thrown });
-    this.#closed = { mark: this.#mark() };
-  };
+  readonly #fail = (thrown: unknown): void => this.#close({ thrown, isAbort: false });
 
-  #close(fault?: { readonly thrown: unknown }): void {
-    if (this.#closed !== undefined) return;
-    this.#closed = { mark: this.#mark(), fault };
+  #close(fault?: Fault): void {
+    if (this.#closedAt !== undefined) return;
+    this.#closedAt = this.#mark();
+    this.#fault = fault;
     this.#pass.signal?.removeEventListener('abort', this.#onAbort);
     // Shared memory that the consumer may still be looking at is not taken back.
     this.#pass.run.leases.release(this.#chunk.slice(this.#next));

@@ -77,9 +77,9 @@ export function planFor(root: Node, { takesShared }: { takesShared: boolean }): 
 }
 
 /** An inner dataset's failures go on into the outer one, which may drop them. */
-export function planInner(root: Node, dropsFailures: boolean): Plan {
+export function planInner(root: Node, dropsFailures: boolean, isSerial = false): Plan {
   const demand = { takesShared: false, allowsDisorder: false, dropsFailures, isFinal: false };
-  return new Planner().plan(root, demand);
+  return new Planner(isSerial).plan(root, demand);
 }
 
 class Planner {
@@ -87,6 +87,12 @@ class Planner {
   readonly #planned = new Map<Node, Map<string, Plan>>();
   #hasForked = false;
   #depth = 0;
+  /** Nothing is to be read ahead or overlapped. That changes no mark. */
+  readonly #isSerial: boolean;
+
+  constructor(isSerial = false) {
+    this.#isSerial = isSerial;
+  }
 
   plan(node: Node, demand: Demand): Plan {
     if (++this.#depth > MAX_DEPTH) throw tooDeep();
@@ -114,7 +120,7 @@ class Planner {
     if (size !== undefined) {
       const input = this.plan(inputs[0], demand);
       const { yieldsShared, yieldsFresh } = input;
-      return size === 0
+      return size === 0 || this.#isSerial
         ? input
         : { kind: 'readAhead', node, input, size, yieldsShared, yieldsFresh };
     }
@@ -160,10 +166,14 @@ class Planner {
     return {
       kind: 'calls',
       node,
-      input: this.plan(before, { ...demand, takesShared: areKernels, isFinal: false }),
+      input: this.plan(before, {
+        ...demand,
+        takesShared: areKernels && call.yields !== 'inner',
+        isFinal: false,
+      }),
       nodes: nodes.toReversed(),
       areKernels,
-      concurrency: concurrencyOf(call),
+      concurrency: this.#isSerial ? 1 : concurrencyOf(call),
       failuresAreDropped: demand.dropsFailures,
       isOrdered: call.ordered || !demand.allowsDisorder,
       yieldsShared: areKernels && demand.takesShared,

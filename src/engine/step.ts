@@ -1,5 +1,4 @@
 import { performance } from 'node:perf_hooks';
-import { clearTimeout, setTimeout } from 'node:timers';
 import { isThenable, type Awaitable } from '../awaitable.ts';
 import { invalidArgument, MillraceError, show } from '../errors.ts';
 import type { Call } from '../graph/call.ts';
@@ -10,6 +9,7 @@ import { Beacon } from '../kernels/beacon.ts';
 import { asBuffer } from '../tensor/dtypes.ts';
 import { failCall, type Culprit } from './blame.ts';
 import { CallContext, type CallSite } from './call-context.ts';
+import { startDeadline } from './deadline.ts';
 
 export type StepRules = Pick<Call, 'yields' | 'retries' | 'timeoutMs'>;
 
@@ -98,10 +98,12 @@ export class Step {
   /** A synchronous call cannot be interrupted from its own thread, so it is judged when it returns. */
   #callTimed(element: unknown, index: number, timeoutMs: number): unknown {
     const { site, call, watch } = this.#parts;
-    if (watch !== undefined) watch.beacon[Beacon.pulse]++;
     const controller = new AbortController();
+    const context = new CallContext({ ...site, signal: controller.signal }, index);
     const start = performance.now();
-    const result = call(element, new CallContext({ ...site, signal: controller.signal }, index));
+    const result = watch
+      ? underWatch(watch.beacon, () => call(element, context))
+      : call(element, context);
     const left = timeoutMs - (performance.now() - start);
     if (!isThenable(result)) {
       if (left < 0) throw timedOut(timeoutMs);
@@ -114,9 +116,9 @@ export class Step {
         controller.abort(reason);
       };
       const onAbort = (): void => stop(site.signal.reason);
-      const timer = setTimeout(() => stop(timedOut(timeoutMs)), Math.max(0, left));
+      const cancelDeadline = startDeadline(left, () => stop(timedOut(timeoutMs)));
       const cleanUp = (): void => {
-        clearTimeout(timer);
+        cancelDeadline();
         site.signal.removeEventListener('abort', onAbort);
       };
       site.signal.addEventListener('abort', onAbort);
@@ -139,6 +141,17 @@ export class Step {
           `The function must return a Dataset or an array, but returned ${show(result)}.`,
         );
     }
+  }
+}
+
+/** Lets the pool time a call, although work with no limit may be waiting on the same thread. */
+function underWatch(beacon: Int32Array, call: () => unknown): unknown {
+  beacon[Beacon.pulse]++;
+  const waiting = Atomics.exchange(beacon, Beacon.untimed, 0);
+  try {
+    return call();
+  } finally {
+    beacon[Beacon.untimed] += waiting;
   }
 }
 

@@ -18,7 +18,10 @@ export const isRejected = (value: unknown): boolean =>
 
 const BRAND = Symbol.for('millrace.failure');
 
-/** Takes the place of an element that could not be made. */
+/**
+ * Takes the place of an element that could not be made. Its flags only ever turn on, and say what a
+ * checkpoint must note of it: see "Failures" in docs/architecture.md.
+ */
 export class Failure {
   error: MillraceError;
   /** Nobody is to hear of it again: it was reported, or its place in the stream was passed over. */
@@ -27,8 +30,7 @@ export class Failure {
   isPinned = false;
   /** It moved later elements, by entering an operator that does not go by position. */
   isJournaled = false;
-  /** The element was sound before a checkpoint and failed in its replay. It was dropped, and
-   * this keeps its place so that no other element moves. */
+  /** It failed only in a replay and was dropped. This keeps its place, so that no other element moves. */
   isGap = false;
   /** The element, if it failed before a checkpoint and did not fail again after the restore. */
   recovered: { readonly element: unknown } | undefined;

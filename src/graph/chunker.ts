@@ -13,6 +13,8 @@ type Produce = (offset: number) => Awaitable<unknown>;
 const CHUNK_MS = 4;
 const CHUNK_BYTES = 4 * 1024 * 1024;
 const LONGEST_STRIDE = 256;
+const SMALL_BYTES = 4096;
+const UNWEIGHED_RUN = 6;
 
 /**
  * Fills chunks one call at a time. A chunk ends when it has taken enough time or memory, or when a
@@ -22,6 +24,8 @@ export class Chunker {
   #begun: Promise<unknown> | undefined;
   #start = 0;
   #nextCheck = 0;
+  #bytes = 0;
+  #unweighed = 0;
 
   /** Whether a call has begun whose result is in no chunk yet. */
   get isBusy(): boolean {
@@ -32,6 +36,7 @@ export class Chunker {
     const chunk: Chunk = [];
     this.#start = performance.now();
     this.#nextCheck = 1;
+    this.#bytes = this.#unweighed = 0;
     if (this.#begun === undefined) this.#extend(chunk, limit, produce);
     return this.#begun === undefined ? chunk : this.#fillLater(chunk, limit, produce);
   }
@@ -76,8 +81,18 @@ export class Chunker {
   #add(chunk: Chunk, result: unknown): boolean {
     if (typeof result === 'symbol' && result === NO_MORE) return false;
     const count = chunk.push(result);
+    if ((typeof result === 'object' || typeof result === 'string') && !this.#hasRoom(result))
+      return false;
     if (count < this.#nextCheck) return true;
     this.#nextCheck = count + Math.min(count, LONGEST_STRIDE);
-    return performance.now() - this.#start < CHUNK_MS && weigh(result) * count < CHUNK_BYTES;
+    return performance.now() - this.#start < CHUNK_MS;
+  }
+
+  /** After a small result, a few more are taken to be like it. */
+  #hasRoom(result: unknown): boolean {
+    if (this.#unweighed-- > 0) return true;
+    const bytes = weigh(result);
+    this.#unweighed = bytes < SMALL_BYTES ? UNWEIGHED_RUN : 0;
+    return (this.#bytes += bytes * (this.#unweighed + 1)) < CHUNK_BYTES;
   }
 }

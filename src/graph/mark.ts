@@ -33,8 +33,12 @@ export function advance(mark: Mark, count: number): Mark {
 }
 
 export function settle(mark: Mark): SettledMark {
+  return { mark: plain(mark), notes: notesFrom(mark) };
+}
+
+export function notesFrom(mark: Mark): Notes | undefined {
   const notes = notesOf(mark);
-  return { mark: plain(mark), notes: isEmpty(notes) ? undefined : notes };
+  return isEmpty(notes) ? undefined : notes;
 }
 
 function plain({ op, position, skip, state, inputs }: Mark): Mark {

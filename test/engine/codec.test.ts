@@ -40,6 +40,7 @@ test('tensors, typed arrays and bytes keep their kind at any depth', async (t) =
     large,
     Buffer.alloc(0),
     JSON.parse('{"__proto__": 1}'),
+    Object.assign([1, 2], { label: 'a' }),
     '\ud800',
     -0,
   ];

@@ -162,3 +162,16 @@ test('count rejects if it meets a failure that would reach the consumer', async 
   await t.throwsAsync(dataset.count(), { message: /bad 1/ });
   t.is(await dataset.skip(1).count(), 7);
 });
+
+test.serial('a call in flight is not charged for the time that the consumer blocks', async (t) => {
+  const fewTurns = async (x: number) => {
+    for (let turn = 0; turn < 3; turn++) await new Promise(setImmediate);
+    return x;
+  };
+  const received = [];
+  for await (const x of Dataset.range(3).map(fewTurns, { timeoutMs: 100 })) {
+    received.push(x);
+    Atomics.wait(kernels.createWords(), 0, 0, 120);
+  }
+  t.deepEqual(received, [0, 1, 2]);
+});

@@ -96,3 +96,15 @@ test.serial('a restore does not run again the element that ended a thread', asyn
   t.deepEqual(await dataset.toArray({ restore, threads: 2 }), rest);
   t.is(exits[0], exitsBefore);
 });
+
+test.serial('a setup that hangs does not exempt other calls from their time limit', async (t) => {
+  const words = createWords();
+  await using hung = Dataset.range(2).map(kernels.hungSetup.with(words)).iterator({ threads: 2 });
+  void hung.next();
+  await kernels.waitUntil(words, 0, 2);
+  await hung.return();
+  const { errors } = await readAll(
+    Dataset.range(2).map(kernels.faulty.with({ spin: 1 }), { timeoutMs: 200 }),
+  );
+  t.deepEqual(errors, [{ code: 'ERR_TIMEOUT', node: 'map #2', index: 1 }]);
+});

@@ -112,3 +112,12 @@ test('an element larger than the budget still gets through', async (t) => {
   const batches = await tensors(6).batch(2).prefetch().toArray({ threads: 2, memoryBudget: 1 });
   t.true(batches.length === 3 && batches.every((batch, i) => holds(batch, i * 2)));
 });
+
+test('a closure does not run far ahead when its results turn large', async (t) => {
+  let large = 0;
+  await using iterator = Dataset.counter()
+    .map((x) => (x < 5000 ? x : (large++, new Uint8Array(2 ** 20))))
+    .iterator();
+  await readSome(iterator, 5001);
+  t.true(large <= 8, `${large} were made`);
+});

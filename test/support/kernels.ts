@@ -135,3 +135,46 @@ export const withFunction = kernel(import.meta.url, (x: number) => ({
   x,
   tools: [x === 1 ? () => x : null],
 }));
+
+export const entries = kernel(import.meta.url, (vector: Tensor<'float32'>) => Dataset.from(vector));
+
+export const clamp = kernel(import.meta.url, ({ data }: Tensor<'float32'>) => {
+  if (data[0] % 2 === 1)
+    throw Object.assign(new Error('odd'), { sample: new Map([['data', data]]) });
+  return new DataView(data.buffer, data.byteOffset, data.byteLength);
+});
+
+export const withState = kernel(import.meta.url, (length: number) =>
+  Dataset.range(length).scan({ bytes: Buffer.from('a'), tensor: Tensor.from([1]) }, (state) => [
+    state,
+    `${state.bytes.toString()}${String(state.tensor.toArray())}`,
+  ]),
+);
+
+export const withUnsendableState = kernel(import.meta.url, (length: number) =>
+  Dataset.range(length).scan({ next: (x: number) => x + 1 }, (state, x) => [state, state.next(x)]),
+);
+
+const exitingAt = (bad: number[]) => (x: number) => (bad.includes(x) ? process.exit(1) : x);
+
+export const exitingInner = kernel(import.meta.url, (shape: string) => {
+  const source = Dataset.range(20);
+  if (shape === 'several') return source.map(exitingAt([10, 11, 12]));
+  if (shape === 'filtered') return source.map(exitingAt([10])).filter(() => true);
+  return source.map(async (x) => exitingAt([10])(x), { concurrency: 3 }).prefetch(4);
+});
+
+export const hungSetup = kernel(import.meta.url, (x: number) => x, {
+  setup: (words: Int32Array) => (raise(words), new Promise(() => {})),
+});
+
+export const slowToClose = kernel(import.meta.url, (_x: number, { args }: WithWords) =>
+  Dataset.fromGenerator(async function* () {
+    try {
+      for (;;) yield 1;
+    } finally {
+      await new Promise(setImmediate);
+      raise(args);
+    }
+  }),
+);

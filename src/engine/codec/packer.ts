@@ -5,8 +5,10 @@ import { copyBytes } from '../../tensor/copy.ts';
 import { ARRAY_CLASSES, dtypeOfArray, type Allocator } from '../../tensor/dtypes.ts';
 import { describePath, extendPath, type Fields } from '../../tensor/structure.ts';
 import { isTensor, type Tensor } from '../../tensor/tensor.ts';
+import { weigh } from '../../tensor/weigh.ts';
 import { Arena } from './arena.ts';
 import { DTYPE_CODES, Tag, toColumn, type Parcel } from './parcel.ts';
+import { cloneUnshared } from './unshare.ts';
 import { toWire } from './wire-error.ts';
 
 /** Anything deeper may contain itself, and is left to structured cloning. */
@@ -33,7 +35,7 @@ export class Packer {
   readonly #numbers: number[] = [];
   readonly #references: unknown[] = [];
   #latestKeys: (readonly string[])[] = [];
-  #textLength = 0;
+  #referencedBytes = 0;
 
   /** `mayBorrow` sends views of shared memory as they are. Their owner must outwait the receiver. */
   constructor(arena: Arena, mayBorrow = false) {
@@ -42,7 +44,7 @@ export class Packer {
   }
 
   get bytes(): number {
-    return this.#arena.bytes + this.#numbers.length * 8 + this.#textLength;
+    return this.#arena.bytes + this.#numbers.length * 8 + this.#referencedBytes;
   }
 
   /** Tensors made with this are in the parcel already, and `add` does not copy them. */
@@ -98,7 +100,7 @@ export class Packer {
         this.#tag(Tag.number);
         return this.#number(value);
       case 'string':
-        this.#textLength += value.length;
+        this.#referencedBytes += value.length;
         return this.#reference(Tag.reference, value);
       case 'bigint':
         return this.#reference(Tag.reference, value);
@@ -190,7 +192,11 @@ export class Packer {
     try {
       // Node 20 clones a URL as an empty object, where later versions refuse it.
       if (value instanceof URL) throw new TypeError();
-      this.#reference(Tag.reference, structuredClone(value));
+      this.#reference(
+        Tag.reference,
+        this.#mayBorrow ? structuredClone(value) : cloneUnshared(value),
+      );
+      this.#referencedBytes += weigh(value);
     } catch {
       throw new Uncloneable(value);
     }
@@ -217,10 +223,11 @@ export function packArgs(args: unknown): Parcel {
   return packer.finish();
 }
 
-/** Holes, and the named parts of a regular expression's match, are more than a list of items. */
+/** An array with holes, or with named properties as a match has, is more than a list of items. */
 function isPlainArray(array: readonly unknown[]): boolean {
-  if ('input' in array) return false;
-  return !array.includes(undefined) || Object.keys(array).length === array.length;
+  const values = Object.values(array);
+  if (values.length !== array.length) return false;
+  return !array.includes(undefined) || values.every((_, i) => i in array);
 }
 
 function cannotCross(thrown: unknown, what: string): MillraceError {

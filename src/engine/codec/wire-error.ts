@@ -1,4 +1,5 @@
 import { MillraceError, show, type ErrorCode, type ErrorDetails } from '../../errors.ts';
+import { cloneUnshared } from './unshare.ts';
 
 /** A thrown value in a form that survives cloning, which would drop an error's name and code. */
 export type WireError =
@@ -16,7 +17,7 @@ const BUILT_IN = [EvalError, RangeError, ReferenceError, SyntaxError, TypeError,
 
 function cloneable(value: unknown): unknown {
   try {
-    return structuredClone(value);
+    return cloneUnshared(value);
   } catch {
     return show(value);
   }

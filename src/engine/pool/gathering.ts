@@ -8,9 +8,9 @@ import type { Run } from '../run.ts';
 import type { Transform } from '../step.ts';
 import type { Processor } from '../streams/job-queue.ts';
 import type { Seat } from './seat.ts';
-import { Recalled, Shipping } from './shipping.ts';
+import { Shipping } from './shipping.ts';
 import { newOwner } from './tasks.ts';
-import { ThreadLost } from './thread.ts';
+import { Recalled, ThreadLost } from './thread.ts';
 
 /** Copying a smaller element costs this thread less than telling another thread where it lies. */
 const WORTH_SENDING_BYTES = 8 * 1024;
@@ -79,8 +79,8 @@ export class Gathering implements Processor {
       this.#run.leases.release(lists);
       return results;
     } catch (error) {
-      if (error instanceof Recalled) return this.#gatherInPool(lists, indices);
-      if (error instanceof ThreadLost) return this.#gatherHere(lists, indices);
+      if (error instanceof Recalled || error instanceof ThreadLost)
+        return this.#gatherHere(lists, indices);
       throw error;
     } finally {
       this.#running--;

@@ -11,9 +11,9 @@ import { innerKey } from '../streams/surroundings.ts';
 import { guiltyStep, lossError, programOf, type Program } from './program.ts';
 import type { Seat } from './seat.ts';
 import { withSpareThread } from './shared-pool.ts';
-import { Recalled, Shipping, type Delivery } from './shipping.ts';
+import { Shipping, type Delivery } from './shipping.ts';
 import { LARGEST_PORTION, newOwner, TASK_MS } from './tasks.ts';
-import { ThreadLost } from './thread.ts';
+import { Recalled, ThreadLost } from './thread.ts';
 
 const LARGEST_JOB = 8192;
 /** A few cheap elements say little of the next thousand, so jobs grow in steps. */
@@ -67,8 +67,8 @@ export class KernelCalls implements Processor {
     try {
       results = this.#measure(await scheduler.occupy(seat, this.#msEach !== undefined, sent));
     } catch (error) {
-      const isMoved = error instanceof Recalled && !this.#isClosed;
-      if (isMoved) return this.process(elements, indices, byteLimit);
+      if (error instanceof Recalled && !this.#isClosed)
+        return this.process(elements, indices, byteLimit);
       if (!(error instanceof ThreadLost || error instanceof Recalled)) throw error;
       results = await this.#isolate(program, elements, indices);
     }
@@ -122,6 +122,7 @@ export class KernelCalls implements Processor {
       kernels,
       timeoutMs,
       isMovable: true,
+      isKept: steps[0].rules.yields === 'inner',
       toTask: (input, room) => ({ ...work, input, room }),
     });
   }
@@ -150,7 +151,7 @@ export class KernelCalls implements Processor {
   /** Runs the elements of a lost task again, alone and one by one, to find the one to blame. */
   async #isolate(program: Program, elements: Chunk, indices: readonly number[]): Promise<Chunk> {
     if (this.#isClosed) return elements.map(() => undefined);
-    return withSpareThread(async ({ seats: [seat] }) => {
+    return withSpareThread(async (seat) => {
       const results: Chunk = [];
       for (const [i, element] of elements.entries()) {
         results.push(await this.#runAlone(seat, program, element, indices[i]));
@@ -161,14 +162,17 @@ export class KernelCalls implements Processor {
   }
 
   async #runAlone(seat: Seat, program: Program, element: unknown, index: number): Promise<unknown> {
-    for (let attempt = 0; !this.#isClosed; attempt++) {
+    for (let losses = 0; !this.#isClosed;) {
       try {
         // An inner dataset is only opened here. Its own reader finds out if an element is to blame.
-        return (await this.#send(seat, program, [element], [index], Infinity, 0)).results[0];
+        return (
+          await this.#send(seat, program, [element], [index], this.#scope.run.scheduler.share, 0)
+        ).results[0];
       } catch (error) {
+        if (error instanceof Recalled) continue;
         if (!(error instanceof ThreadLost)) throw error;
         const step = guiltyStep(program, error);
-        if (attempt < step.rules.retries) continue;
+        if (losses++ < step.rules.retries) continue;
         return failCall(lossError(step, error), step.culprit, index, element);
       }
     }

@@ -1,7 +1,7 @@
 import { Piscina, queueOptionsSymbol } from 'piscina';
 import type { PoolThread } from '../../kernels/beacon.ts';
 import { Seat } from './seat.ts';
-import { cannotStart, Thread, ThreadLost } from './thread.ts';
+import { cannotStart, Recalled, Thread } from './thread.ts';
 
 const WORKER_URL = new URL('../worker/index.js', import.meta.url).href;
 
@@ -68,7 +68,7 @@ export class Pool {
     this.#closeIfUnused();
   }
 
-  close(error: unknown = new ThreadLost('The pool was closed.', 0, false)): Promise<void> {
+  close(error: unknown = new Recalled()): Promise<void> {
     if (this.#closing !== undefined) return this.#closing;
     for (const seat of this.seats) {
       seat.thread?.prepareToStop();

@@ -14,14 +14,14 @@ import { lossError, programOf, type Program } from './program.ts';
 import type { Seat } from './seat.ts';
 import { withSpareThread } from './shared-pool.ts';
 import { Shipping } from './shipping.ts';
-import { LARGEST_PORTION, type Head, type Portion, type StepDescription } from './tasks.ts';
-import { ThreadLost } from './thread.ts';
+import { LARGEST_PORTION, type Head, type Portion, type Reopening } from './tasks.ts';
+import { Recalled, ThreadLost } from './thread.ts';
 
 const PORTIONS_AHEAD = 3;
 const LARGEST_PORTION_BYTES = 1024 * 1024;
 
+/** How long to read one element at a time before the loss of a thread is put down to chance. */
 const ISOLATION_MS = 1000;
-const MAX_LOSSES_IN_A_ROW = 3;
 
 interface Held {
   readonly elements: Chunk;
@@ -45,11 +45,9 @@ export class RemoteInner extends Stream implements Reader {
   #seat: Seat | undefined;
   #program: Promise<Program> | undefined;
   /** Where the last portion that arrived ends. */
-  #after!: Mark;
+  #after: Mark;
   #isLast = false;
   #fetching: Promise<void> | undefined;
-  #lastLoss = NaN;
-  #lossesInARow = 0;
   #fault: { readonly thrown: unknown } | undefined;
 
   constructor(plan: CallsPlan, { portion, ...head }: Head, index: number, opening: Opening) {
@@ -62,8 +60,9 @@ export class RemoteInner extends Stream implements Reader {
     this.#index = index;
     this.#shipping = new Shipping(scope.run, false);
     this.#seat = scope.run.scheduler.seats().find((seat) => seat.thread?.id === head.threadId);
+    const start = mark ?? { op: head.op, position: 0, skip: 0, state: undefined, inputs: [] };
+    this.#after = { ...start, bookmark: journal.bookmark() };
     if (mark === undefined) this.#accept(portion);
-    else this.#after = { ...mark, bookmark: journal.bookmark() };
     if (!this.#isLast) scope.run.scheduler.enrol(this);
     this.wake();
   }
@@ -119,18 +118,13 @@ export class RemoteInner extends Stream implements Reader {
     return chunk;
   }
 
-  #accept({ elements, before, after, isLast }: Portion): void {
+  #accept({ elements, after, notes, isLast }: Portion): void {
+    const before = this.#after;
     const bookmark = this.journal.bookmark();
-    if (before.notes !== undefined) this.journal.adopt(before.notes);
-    if (elements.length > 0) {
-      this.#held.push({
-        elements,
-        before: { ...before.mark, bookmark },
-        bytes: weigh(elements),
-        handed: 0,
-      });
-    }
-    this.#after = { ...after, bookmark };
+    if (notes !== undefined) this.journal.adopt(notes);
+    if (elements.length > 0)
+      this.#held.push({ elements, before, bytes: weigh(elements), handed: 0 });
+    this.#after = after === undefined ? advance(before, elements.length) : { ...after, bookmark };
     this.#isLast = isLast;
   }
 
@@ -140,65 +134,76 @@ export class RemoteInner extends Stream implements Reader {
     const { scheduler } = this.run;
     if (!scheduler.seats().includes(this.#seat!)) this.#seat = scheduler.anySeat();
     try {
-      this.#accept(await this.#request(this.#seat!, program, LARGEST_PORTION));
+      this.#accept(await this.#request(program, this.#after, LARGEST_PORTION));
     } catch (error) {
+      if (error instanceof Recalled || this.isClosed) return;
       if (!(error instanceof ThreadLost)) throw error;
-      if (this.isClosed) return;
-      await withSpareThread(({ seats: [seat] }) => this.#isolate((this.#seat = seat), program));
+      await withSpareThread((seat) => this.#isolate(seat, program));
     }
   }
 
-  async #request(seat: Seat, program: Program, limit: number): Promise<Portion> {
+  /** The outer element and the mark may be large, so they are sent only if the thread needs them. */
+  async #request(program: Program, from: Mark, limit: number): Promise<Portion> {
     const { steps, kernels, timeoutMs } = program;
+    const seat = this.#seat!;
     const work = {
       kind: 'portion' as const,
       owner: this.#head.owner,
       step: steps[0],
       index: this.#index,
-      from: settle(this.#after),
+      position: from.position + from.skip,
       limit,
+      isSerial: limit <= 1,
       byteLimit: Math.min(LARGEST_PORTION_BYTES, this.run.scheduler.share / 4),
       failuresAreDropped: this.#plan.failuresAreDropped,
     };
-    const { results } = await this.#shipping.send(seat, {
-      elements: [this.#head.outer],
-      indices: [this.#index],
-      culprit: steps[0].culprit,
-      kernels,
-      timeoutMs,
-      toTask: (input, room) => ({ ...work, input, room }),
-    });
-    return (results[0] as Pick<Head, 'portion'>).portion;
+    const send = async (elements: Reopening[]): Promise<Portion | undefined> => {
+      if (this.isClosed) throw new Recalled();
+      const { results } = await this.#shipping.send(seat, {
+        elements,
+        indices: [this.#index],
+        culprit: steps[0].culprit,
+        kernels,
+        timeoutMs,
+        isKept: true,
+        toTask: (input, room) => ({ ...work, input, room }),
+      });
+      return (results[0] as Pick<Head, 'portion'> | undefined)?.portion;
+    };
+    return (await send([])) ?? (await send([{ outer: this.#head.outer, ...settle(from) }]))!;
   }
 
   /** Reads one element at a time, alone, until it has found the one that ends the thread or is past it. */
   async #isolate(seat: Seat, program: Program): Promise<void> {
-    const [step] = program.steps;
     const deadline = performance.now() + ISOLATION_MS;
+    this.#seat = seat;
     for (let losses = 0; !this.#isLast && !this.isClosed;) {
       try {
-        this.#accept(await this.#request(seat, program, 1));
+        this.#accept(await this.#request(program, this.#after, 1));
         if (performance.now() > deadline) return;
         losses = 0;
       } catch (error) {
+        if (error instanceof Recalled) return;
         if (!(error instanceof ThreadLost)) throw error;
-        if (losses++ === step.rules.retries) return this.#stepOver(step, error);
+        if (losses++ === program.steps[0].rules.retries) return this.#stepOver(program, error);
       }
     }
   }
 
-  /** A failure takes the place of the next element, and the next request skips that element. */
-  #stepOver(step: StepDescription, loss: ThreadLost): void {
+  /** A failure takes the place of the next element, if the dataset can skip that without running it. */
+  async #stepOver(program: Program, loss: ThreadLost): Promise<void> {
+    const [step] = program.steps;
     const failure = failCall(lossError(step, loss), step.culprit, this.#index, this.#head.outer);
-    const position = this.#after.position + this.#after.skip;
-    this.#lossesInARow = position === this.#lastLoss + 1 ? this.#lossesInARow + 1 : 1;
-    this.#lastLoss = position;
-    if (this.#lossesInARow === MAX_LOSSES_IN_A_ROW) {
+    const past = advance(this.#after, 1);
+    try {
+      await this.#request(program, past, 0);
+    } catch (error) {
+      if (error instanceof Recalled) return;
       const { code, message } = failure.error;
-      const reason = `${message} (Its inner dataset cannot be read past element ${position}.)`;
+      const reason = `${message} (Its inner dataset cannot be read past that element.)`;
       throw new MillraceError(code, reason, failure.error);
     }
     this.#held.push({ elements: [failure], before: this.#after, bytes: 0, handed: 0 });
-    this.#after = advance(this.#after, 1);
+    this.#after = past;
   }
 }

@@ -4,6 +4,7 @@ import { checkOptionNames, integer } from '../../graph/params.ts';
 import { poolThread } from '../../kernels/beacon.ts';
 import { dropIdleSlabs } from '../../tensor/slabs.ts';
 import { Pool } from './pool.ts';
+import type { Seat } from './seat.ts';
 
 export interface PoolOptions {
   /** The most threads that the pool has, and the default for iterators. 0 turns the pool off. */
@@ -61,12 +62,22 @@ export async function closePool(): Promise<void> {
   dropIdleSlabs();
 }
 
-/** Lends a thread that runs nothing else, so that whatever ends it is known to be to blame. */
-export async function withSpareThread<T>(use: (pool: Pool) => Promise<T>): Promise<T> {
-  const spare = new Pool(1);
+let spare: Pool | undefined;
+let spareIsFree: Promise<unknown> = Promise.resolve();
+let borrowers = 0;
+
+/** Lends a thread to one borrower at a time, so that whatever ends it is known to be to blame. */
+export async function withSpareThread<T>(use: (seat: Seat) => Promise<T>): Promise<T> {
+  borrowers++;
+  const turn = spareIsFree.then(() => use((spare ??= new Pool(1)).seats[0]));
+  spareIsFree = turn.catch(() => {});
   try {
-    return await use(spare);
+    return await turn;
   } finally {
-    await spare.close();
+    if (--borrowers === 0) {
+      const unused = spare;
+      spare = undefined;
+      await unused?.close();
+    }
   }
 }

@@ -8,7 +8,7 @@ import { fromWire } from '../codec/wire-error.ts';
 import type { Run } from '../run.ts';
 import type { Seat } from './seat.ts';
 import { sharedClock, type Reply, type Task } from './tasks.ts';
-import type { Dispatch } from './thread.ts';
+import { Recalled, type Dispatch } from './thread.ts';
 
 export interface Shipment extends Pick<Dispatch, 'kernels' | 'timeoutMs'> {
   readonly elements: Chunk;
@@ -17,6 +17,8 @@ export interface Shipment extends Pick<Dispatch, 'kernels' | 'timeoutMs'> {
   readonly culprit: Culprit;
   /** Any thread will do, so it is taken back if it waits while another is idle. */
   readonly isMovable?: boolean;
+  /** The thread keeps the elements past the task, so none of their memory may lie in a slab. */
+  readonly isKept?: boolean;
   readonly toTask: (input: Parcel, room: Room) => Task;
 }
 
@@ -28,13 +30,14 @@ export interface Delivery {
   readonly waitedMs: number;
 }
 
-/** The task was taken back before it began. */
-export class Recalled extends Error {}
-
 /** How quickly the memory of an unusually large result fades. */
 const FORGETTING = 0.9;
 
-/** Takes one stream's elements to a thread and brings the results back, with the memory for both. */
+/**
+ * Takes one stream's elements to a thread and brings the results back, with the memory for both.
+ * The inputs' slabs are used again as soon as the task ends, so no view of them may outlive it.
+ * The results' slabs pass to `Leases`.
+ */
 export class Shipping {
   readonly #run: Run;
   readonly #isShared: boolean;
@@ -50,10 +53,10 @@ export class Shipping {
 
   async send(
     seat: Seat,
-    { elements, indices, culprit, toTask, isMovable, ...rest }: Shipment,
+    { elements, indices, culprit, toTask, isMovable, isKept, ...rest }: Shipment,
   ): Promise<Delivery> {
-    const arena = new Arena({ isShared: true }, takeSlab);
-    const packer = new Packer(arena, true);
+    const arena = new Arena({ isShared: !isKept }, takeSlab);
+    const packer = new Packer(arena, !isKept);
     const failures = packElements(packer, elements, indices, culprit);
     const room = this.#roomFor(elements.length);
     const own = [...arena.own.keys()];
@@ -102,7 +105,10 @@ export class Shipping {
   #admit(output: Parcel): Chunk {
     const { leases } = this.#run;
     const { buffers, tensorBytes, count } = output;
-    this.#slabBytesEach = Math.max(tensorBytes / count, this.#slabBytesEach * FORGETTING);
+    this.#slabBytesEach = Math.max(
+      tensorBytes / Math.max(1, count),
+      this.#slabBytesEach * FORGETTING,
+    );
     this.#largeSizes = buffers
       .map(({ byteLength }) => byteLength)
       .filter((size) => size >= OWN_BUFFER_BYTES);

@@ -63,13 +63,22 @@ export interface GatherTask extends Work {
   readonly indices: Indices;
 }
 
-/** Reads the next `Portion` of an inner dataset. The one input is its outer element. */
+/**
+ * Reads the next `Portion` of an inner dataset. With no input, it answers nothing unless the thread
+ * has the dataset open at `position`. Otherwise the one input is a `Reopening`.
+ */
 export interface PortionTask extends KernelWork {
   readonly kind: 'portion';
   readonly step: StepDescription;
   readonly index: number;
-  readonly from: SettledMark;
+  readonly position: number;
   readonly limit: number;
+  /** Reads no element early, so that the one which ends the thread can be told. */
+  readonly isSerial: boolean;
+}
+
+export interface Reopening extends SettledMark {
+  readonly outer: unknown;
 }
 
 /** Ends an owner's calls and inner datasets. */
@@ -93,11 +102,13 @@ export type Reply =
   | { readonly output: Parcel; readonly ms: number; readonly finishedAt: number }
   | { readonly fault: WireError };
 
-/** Consecutive elements of an inner dataset. Any thread can carry on from `after`. */
+/** Consecutive elements of an inner dataset. */
 export interface Portion {
   readonly elements: Chunk;
-  readonly before: SettledMark;
-  readonly after: Mark;
+  /** Where any thread can carry on from. If left out, that is the last such mark and a skip. */
+  readonly after: Mark | undefined;
+  /** What a replay must know, from the last `after` on. */
+  readonly notes: Notes | undefined;
   readonly isLast: boolean;
 }
 
@@ -106,6 +117,8 @@ export interface Head {
   readonly outer: unknown;
   readonly owner: number;
   readonly threadId: number;
+  /** The op of the dataset's marks. */
+  readonly op: string;
   readonly portion: Portion;
 }
 

@@ -22,6 +22,9 @@ export interface Recall {
   onRecalled(): void;
 }
 
+/** The pool took the task back, through no fault of its own. It can simply be sent again. */
+export class Recalled extends Error {}
+
 /** The thread ended before it answered. That need not be this task's doing. */
 export class ThreadLost extends Error {
   /** Which of a task's fused steps ran last. */
@@ -124,10 +127,9 @@ export class Thread {
   }
 
   #explainLoss(cause: unknown): Error {
-    if (this.#beacon[Beacon.pulse] !== 0 || this.#stoppedFor !== undefined) {
-      return new ThreadLost(cause, this.#beacon[Beacon.step], this.#stoppedFor === 'timeout');
-    }
-    return cannotStart(cause);
+    if (this.#stoppedFor === 'other') return new Recalled();
+    if (this.#beacon[Beacon.pulse] === 0) return cannotStart(cause);
+    return new ThreadLost(cause, this.#beacon[Beacon.step], this.#stoppedFor === 'timeout');
   }
 
   #abandon(owner: number): void {

@@ -3,13 +3,14 @@ import { clearTimeout, setTimeout } from 'node:timers';
 import { Backlog } from '../../graph/backlog.ts';
 import { CHUNK_LIMIT, pinFailures, type Chunk } from '../../graph/chunk.ts';
 import { Journal, type Notes } from '../../graph/journal.ts';
-import { settle, type Mark } from '../../graph/mark.ts';
+import { notesFrom, settle, type Mark } from '../../graph/mark.ts';
 import type { Node } from '../../graph/operator.ts';
 import { weigh } from '../../tensor/weigh.ts';
+import { asIfSent } from '../codec/unpack.ts';
 import { open } from '../open.ts';
 import { planInner } from '../planner.ts';
 import { TASK_MS, type Portion, type StepDescription } from '../pool/tasks.ts';
-import { DEFAULT_MEMORY_BUDGET, Run } from '../run.ts';
+import { Run } from '../run.ts';
 import { innerScope, type Effect } from '../scope.ts';
 import type { Stream } from '../streams/stream.ts';
 
@@ -17,37 +18,48 @@ export interface InnerOpening {
   readonly step: StepDescription;
   readonly index: number;
   readonly failuresAreDropped: boolean;
+  readonly byteLimit: number;
+  readonly isSerial?: boolean;
   readonly mark?: Mark | undefined;
   readonly notes: Notes | undefined;
 }
 
-/** Several may be open on each thread. */
-const INNER_BUDGET = DEFAULT_MEMORY_BUDGET / 16;
+/** Sending a mark may take at most about one part in this many of the time. */
+const MARK_COST_RATIO = 20;
 
 /** An inner dataset that stays open on a pool thread from one portion to the next. */
 export class LiveInner {
   /** How many elements have gone into portions. */
   position: number;
-  readonly #run = new Run(0, INNER_BUDGET);
+  readonly op: string;
+  readonly #run: Run;
   readonly #effects: Effect[] = [];
   readonly #stream: Stream;
   readonly #backlog: Backlog;
+  /** The latest mark that the calling thread has. */
+  #sent: Mark;
+  #nextMarkAt = 0;
   #chunkSize = 1;
   /** A pull that outlasted the previous portion. */
   #pending: Promise<Chunk> | undefined;
 
-  constructor(root: Node, { step, index, failuresAreDropped, mark, notes }: InnerOpening) {
+  constructor(root: Node, opening: InnerOpening) {
+    const { step, index, failuresAreDropped, byteLimit, isSerial, mark, notes } = opening;
+    this.#run = new Run(0, byteLimit);
     const outer = { run: this.#run, round: step.round, effects: this.#effects };
     const scope = innerScope(outer, root, () => step.key, index);
     const journal = new Journal(notes);
-    this.#stream = open(planInner(root, failuresAreDropped), { scope, journal, mark });
+    this.#stream = open(planInner(root, failuresAreDropped, isSerial), { scope, journal, mark });
     this.#backlog = new Backlog(this.#stream);
     this.position = this.#stream.position;
+    this.#sent = this.#stream.mark();
+    this.op = this.#sent.op;
   }
 
   /** Waits for one element, and takes as many more as come within a task's time. */
   async read(limit: number, byteLimit: number): Promise<Portion> {
-    const before = this.#backlog.markAt(this.position);
+    // Asking for nothing still carries out the skip of the mark that it was opened at.
+    if (limit === 0) await this.#stream.skip(0);
     const deadline = performance.now() + TASK_MS;
     const elements: Chunk = [];
     let chunk: Chunk | undefined;
@@ -69,13 +81,31 @@ export class LiveInner {
     this.position += elements.length;
     await this.#run.reports.flush();
     for (const effect of this.#effects.splice(0)) effect();
-    const after = settle(this.#backlog.markAt(this.position)).mark;
-    return { elements, before: settle(before), after, isLast: chunk?.length === 0 };
+    const notes = notesFrom(this.#sent);
+    const after = limit === 0 ? undefined : this.#markIfDue();
+    return { elements, notes, after, isLast: chunk?.length === 0 };
   }
 
-  close(): void {
+  close(): Promise<void> {
     this.#stream.close();
     this.#run.close();
+    return this.#run.cleanedUp();
+  }
+
+  /** State that is large is sent rarely, and state that cannot be sent never. A replay makes up for it. */
+  #markIfDue(): Mark | undefined {
+    const start = performance.now();
+    const mark = this.#backlog.markAt(this.position);
+    if (start < this.#nextMarkAt) return undefined;
+    try {
+      const copy = asIfSent(settle(mark).mark, 'the state') as Mark;
+      this.#sent = mark;
+      return copy;
+    } catch {
+      return undefined;
+    } finally {
+      this.#nextMarkAt = start + (performance.now() - start) * MARK_COST_RATIO;
+    }
   }
 
   async #await(pull: Promise<Chunk>, deadline: number | undefined): Promise<Chunk | undefined> {

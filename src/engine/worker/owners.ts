@@ -21,13 +21,13 @@ export class Owner {
   }
 
   closeInner(index: number): void {
-    this.inners.get(index)?.close();
+    void this.inners.get(index)?.close();
     this.inners.delete(index);
   }
 
-  close(): void {
+  async close(): Promise<void> {
     this.#controller.abort();
-    for (const index of this.inners.keys()) this.closeInner(index);
+    await Promise.all([...this.inners.values()].map((inner) => inner.close()));
   }
 }
 
@@ -39,7 +39,8 @@ export function ownerOf(id: number): Owner {
   return owner;
 }
 
-export function closeOwner(owner: number): void {
-  owners.get(owner)?.close();
-  owners.delete(owner);
+export function closeOwner(id: number): Promise<void> | undefined {
+  const owner = owners.get(id);
+  owners.delete(id);
+  return owner?.close();
 }

@@ -16,6 +16,7 @@ import {
   type Head,
   type Portion,
   type PortionTask,
+  type Reopening,
 } from '../pool/tasks.ts';
 import { chain } from '../step.ts';
 import { loadSteps, whilePulsing } from './kernels.ts';
@@ -91,30 +92,37 @@ async function openHead(
 ): Promise<Head> {
   const { steps, failuresAreDropped, notes, byteLimit } = task;
   owner.closeInner(index);
-  const opening = { step: steps[0], index, failuresAreDropped, notes: notes?.get(index) };
+  const opening = {
+    step: steps[0],
+    index,
+    failuresAreDropped,
+    byteLimit,
+    notes: notes?.get(index),
+  };
   const inner = new LiveInner(root, opening);
   owner.inners.set(index, inner);
   const portion = await inner.read(task.firstPortion, byteLimit);
   if (portion.isLast) owner.closeInner(index);
-  return { outer, owner: task.owner, threadId, portion };
+  return { outer, owner: task.owner, threadId, op: inner.op, portion };
 }
 
 export function runPortion(task: PortionTask, packer: Packer): Promise<void> {
   const owner = ownerOf(task.owner);
-  const { step, index, from } = task;
+  const { step, index, position } = task;
   return whilePulsing([step], () => owner.unlessClosed(readOn()));
 
   async function readOn(): Promise<void> {
-    const open = owner.inners.get(index);
-    const inner = open?.position === from.mark.position + from.mark.skip ? open : await reopen();
+    const [reopening] = unpack(task.input) as (Reopening | undefined)[];
+    const inner = reopening === undefined ? owner.inners.get(index) : await reopen(reopening);
+    if (inner?.position !== position) return;
     const portion = await inner.read(task.limit, task.byteLimit);
     if (portion.isLast) owner.closeInner(index);
     addPortion(packer, { portion }, step.culprit, index);
   }
 
-  async function reopen(): Promise<LiveInner> {
+  async function reopen({ outer, ...from }: Reopening): Promise<LiveInner> {
     const [call] = await loadSteps([step], owner.signal);
-    const result = await call.apply(unpack(task.input)[0], index);
+    const result = await call.apply(outer, index);
     owner.signal.throwIfAborted();
     if (isFailure(result)) throw failedInReplay(result);
     const root = nodeOf(result);
@@ -137,14 +145,11 @@ function addPortion(
   index: number,
 ): void {
   try {
-    packer.add(holder, "the inner dataset's state");
+    packer.add(holder, 'the portion');
   } catch {
     const elements = holder.portion.elements.map((element) =>
       sendable(element, 'an inner element', culprit, index),
     );
-    packer.add(
-      { ...holder, portion: { ...holder.portion, elements } },
-      "the inner dataset's state",
-    );
+    packer.add({ ...holder, portion: { ...holder.portion, elements } }, 'the portion');
   }
 }
