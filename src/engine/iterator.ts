@@ -149,12 +149,10 @@ export class PassIterator<T> implements DatasetIterator<T> {
     toValue: (elements: Chunk) => V,
   ): Promise<IteratorResult<V, undefined>> {
     if (this.#closedAt !== undefined) return this.#answerClosed();
-    const { reports } = this.#pass.run;
     return new Promise((resolve) => {
       this.#interrupt = () => resolve(this.#answerClosed());
-      reports.onFault = this.#fail;
       this.#ready().then(() => {
-        reports.onFault = this.#interrupt = undefined;
+        this.#interrupt = undefined;
         if (this.#closedAt !== undefined) return;
         resolve({ done: false, value: toValue(this.#take(limit)) });
       }, this.#fail);
@@ -173,18 +171,21 @@ export class PassIterator<T> implements DatasetIterator<T> {
   /** Waits until the next element is one to deliver, or closes the iterator. */
   async #ready(): Promise<void> {
     const { run } = this.#pass;
+    run.reports.onFault = this.#fail;
     run.leases.release(this.#lent);
     this.#lent = END;
     if (!this.#hasStarted) await this.#pass.nameKernels();
     this.#hasStarted = true;
     while (this.#closedAt === undefined) {
-      const pause = run.pause();
+      const wait = run.reports.flush() ?? run.pause();
       const element = this.#chunk[this.#next];
-      if (pause !== undefined) await pause;
+      if (wait !== undefined) await wait;
       else if (this.#next === this.#chunk.length) await this.#refill();
       else if (isFailure(element)) await this.#drop(element);
-      else return;
+      else break;
     }
+    // From here on `onError` waits for the next call, since the consumer may save in between.
+    run.reports.onFault = undefined;
   }
 
   async #refill(): Promise<void> {

@@ -175,3 +175,28 @@ test.serial('a call in flight is not charged for the time that the consumer bloc
   }
   t.deepEqual(received, [0, 1, 2]);
 });
+
+test('onError is never called between next() and the save after it, however far the reading is ahead', async (t) => {
+  const heard: unknown[] = [];
+  const slowly = async (x: number) => {
+    for (let ticks = x % 5; ticks > 0; ticks--) await Promise.resolve();
+    return failingAt(new Set([x % 3 === 0 ? x : -1]))(x);
+  };
+  const dataset = Dataset.range(60)
+    .map(slowly, { concurrency: 3 })
+    .ignoreErrors({ onError: ({ index }) => heard.push(index) })
+    .prefetch(1)
+    .take(-1);
+  for (let count = 1; count <= 40; count++) {
+    heard.length = 0;
+    const iterator = dataset.iterator();
+    await readSome(iterator, count);
+    const restore = iterator.save();
+    await iterator.return();
+    await dataset.toArray({ restore });
+    t.deepEqual(
+      heard,
+      Array.from({ length: 20 }, (_, i) => i * 3),
+    );
+  }
+});

@@ -1,7 +1,7 @@
 import test from 'ava';
 import fc from 'fast-check';
 import { isValue } from './model.ts';
-import { arbitrarySteps, build, report, type World } from './pipelines.ts';
+import { arbitrarySteps, build, report, type Step, type World } from './pipelines.ts';
 
 /** Set these to search further than a test run has time for. */
 const seed = Number(process.env.PROPERTY_SEED ?? 1);
@@ -22,6 +22,25 @@ const arbitraryTrial = fc.record({
   epoch: fc.integer({ min: 0, max: 2 }),
   legs: fc.array(arbitraryLeg, { minLength: 1, maxLength: 6 }),
 });
+
+/** Found by a longer search: `onError` ran just as an element was delivered, and the save missed it. */
+const reportedDuringDelivery = {
+  length: 23,
+  isLive: true,
+  steps: (
+    ['repeat', 'flaky', 'failingFilter', 'ignoreErrors', 'prefetch', 'ignoreErrors'] as const
+  ).map((name): Step => ({
+    name,
+    a: 1,
+    b: 1,
+    how: name === 'failingFilter' ? 'concurrent' : 'closure',
+  })),
+  epoch: 0,
+  legs: [
+    { reads: 6, chunk: 1 as const, threads: 0, memoryBudget: undefined },
+    { reads: 0, chunk: 1 as const, threads: 0, memoryBudget: 1 as const },
+  ],
+};
 
 test('random pipelines give what the array model gives, through any chain of restores', async (t) => {
   const property = fc.asyncProperty(
@@ -59,5 +78,12 @@ test('random pipelines give what the array model gives, through any chain of res
       if (new Set(flaky).size < flaky.length) throw new Error('A failure was reported twice.');
     },
   );
-  await t.notThrowsAsync(fc.assert(property, { seed, numRuns, includeErrorInReport: true }));
+  await t.notThrowsAsync(
+    fc.assert(property, {
+      seed,
+      numRuns,
+      examples: [[reportedDuringDelivery]],
+      includeErrorInReport: true,
+    }),
+  );
 });
