@@ -9,7 +9,6 @@ import type { Node } from '../graph/operator.ts';
 import { checkOptionNames, integer, integerOrInfinity, oneOf } from '../graph/params.ts';
 import { findAddress, knownAddress } from '../kernels/exports.ts';
 import { deriveKey, toSeedPair, type Key, type Seed } from '../random/seeds.ts';
-import { weigh } from '../tensor/weigh.ts';
 import { open } from './open.ts';
 import { planFor, type Plan } from './planner.ts';
 import { resolveThreads } from './pool/shared-pool.ts';
@@ -34,9 +33,6 @@ export interface IteratorOptions {
 }
 
 const OPTIONS = ['restore', 'seed', 'epoch', 'threads', 'memoryBudget', 'signal', 'output'];
-
-/** Larger data is hashed only if a checkpoint is asked for. */
-const REHEARSED_BYTES = 64 * 1024;
 
 /** The epoch that the next pass over each dataset gets. */
 const nextEpochs = new WeakMap<Node, number>();
@@ -108,7 +104,6 @@ export class Pass {
     // A kernel that cannot be found is an error only once it is needed in the pool.
     return Promise.allSettled(unnamed.map(findAddress)).then(() => {
       if (this.restored) checkFingerprint(this.restored.fingerprint, this.root, kernelName);
-      this.#rehearseSave();
     });
   }
 
@@ -133,16 +128,6 @@ export class Pass {
   close(): void {
     this.stream.close();
     this.run.close(this.signal?.reason);
-  }
-
-  /** The first save compiles code and hashes parameters. That is better done now than in a step. */
-  #rehearseSave(): void {
-    if (nodesOf(this.root).some(({ params }) => weigh(params) > REHEARSED_BYTES)) return;
-    try {
-      this.save(this.stream.mark(), 0, []);
-    } catch {
-      // State that cannot be stored is an error only for those who save.
-    }
   }
 }
 

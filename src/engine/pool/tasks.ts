@@ -12,7 +12,7 @@ import type { StepRules } from '../step.ts';
 import type { Ticket } from './tickets.ts';
 
 /** A task lasts about this long: far above its overhead, and short enough to share a thread. */
-export const TASK_MS = 10;
+export const TASK_MS = 20;
 
 export const LARGEST_PORTION = 16_384;
 

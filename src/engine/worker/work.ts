@@ -24,7 +24,7 @@ import { LiveInner } from './live-inner.ts';
 import { ownerOf, type Owner } from './owners.ts';
 
 /** Elements that turn out far slower than their task was sized for go back to be shared out again. */
-const OVERRUN_MS = TASK_MS * 4;
+const OVERRUN_MS = TASK_MS * 2;
 const LONGEST_STRIDE = 32;
 
 function addResult(packer: Packer, result: unknown, culprit: Culprit, index: number): void {
