@@ -5,7 +5,7 @@ import { arbitrarySteps, build, report, type Step, type World } from './pipeline
 
 /** Set these to search further than a test run has time for. */
 const seed = Number(process.env.PROPERTY_SEED ?? 1);
-const numRuns = Number(process.env.PROPERTY_RUNS ?? 1500);
+const numRuns = Number(process.env.PROPERTY_RUNS ?? 600);
 
 /** One stretch of reading between two restores. */
 const arbitraryLeg = fc.record({

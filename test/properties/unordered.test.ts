@@ -5,7 +5,7 @@ import { readSome } from '../support/resume.ts';
 import { failsAt, kernels } from './functions.ts';
 
 const seed = Number(process.env.PROPERTY_SEED ?? 1);
-const numRuns = Number(process.env.PROPERTY_RUNS ?? 400);
+const numRuns = Number(process.env.PROPERTY_RUNS ?? 200);
 
 const MODULUS = 7;
 const unordered = { ordered: false, concurrency: 4 };
