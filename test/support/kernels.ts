@@ -87,7 +87,7 @@ interface Faults {
 
 function misbehave(x: number, { spin, hang, exit, crash, grow, exits }: Faults) {
   if (x === spin) for (;;);
-  if (x === grow) for (let list = {}; ;) list = { list, filling: new Array(100).fill(x) };
+  if (x === grow) for (const kept = []; ;) kept.push(new Array(100_000).fill(x));
   if (x === hang) return new Promise<never>(() => {});
   if (x === exit && (!exits || raise(exits[0]) <= exits[1])) process.exit(3);
   if (x !== crash) return x;
