@@ -15,7 +15,10 @@ export interface CallSite {
 export function drawsUnder(getKey: () => Key): CallSite['drawsFor'] {
   let words: readonly [number, number] | undefined;
   return (index) => {
-    words ??= [lowWord(getKey()), highWord(getKey())];
+    if (words === undefined) {
+      const key = getKey();
+      words = [lowWord(key), highWord(key)];
+    }
     return elementDraws(words[0], words[1], index);
   };
 }

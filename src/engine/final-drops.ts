@@ -1,3 +1,4 @@
+import { bodyOf } from '../checkpoint/fingerprint.ts';
 import type { Failure } from '../graph/chunk.ts';
 import type { Node, Tolerance } from '../graph/operator.ts';
 import { tolerates } from '../graph/tolerance.ts';
@@ -5,7 +6,8 @@ import { tolerates } from '../graph/tolerance.ts';
 /** The `ignoreErrors` nodes at the end of a pipeline, in the order that a failure meets them. */
 export function finalTolerantNodes(root: Node): Node[] {
   const nodes: Node[] = [];
-  for (let node = root; node.operator.tolerance ?? node.operator.readAhead; [node] = node.inputs) {
+  const body = bodyOf(root);
+  for (let node = root; node !== body; [node] = node.inputs) {
     if (node.operator.tolerance) nodes.unshift(node);
   }
   return nodes;

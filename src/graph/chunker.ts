@@ -2,7 +2,7 @@ import { performance } from 'node:perf_hooks';
 import { clearImmediate, setImmediate } from 'node:timers';
 import type { Awaitable } from '../awaitable.ts';
 import { weigh } from '../tensor/weigh.ts';
-import type { Chunk } from './chunk.ts';
+import { CHUNK_BYTES, type Chunk } from './chunk.ts';
 
 /** What `produce` gives when it has no more elements. */
 export const NO_MORE = Symbol('no more');
@@ -11,7 +11,6 @@ export const NO_MORE = Symbol('no more');
 type Produce = (offset: number) => Awaitable<unknown>;
 
 const CHUNK_MS = 4;
-const CHUNK_BYTES = 4 * 1024 * 1024;
 const LONGEST_STRIDE = 256;
 const SMALL_BYTES = 4096;
 const UNWEIGHED_RUN = 6;

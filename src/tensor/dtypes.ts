@@ -54,7 +54,7 @@ export const ARRAY_CLASSES: Readonly<Record<PackedDType, TypedArrayClass>> = {
   bool: Uint8Array,
 };
 
-const DTYPES: readonly string[] = [...Object.keys(ARRAY_CLASSES), 'string', 'bytes'];
+export const DTYPES = [...Object.keys(ARRAY_CLASSES), 'string', 'bytes'] as readonly DType[];
 
 const DTYPE_BY_CLASS_NAME = new Map<string, NumericDType>([
   ['Float32Array', 'float32'],
@@ -71,7 +71,7 @@ const DTYPE_BY_CLASS_NAME = new Map<string, NumericDType>([
 ]);
 
 export function checkDType(value: unknown): DType {
-  if (DTYPES.includes(value as string)) return value as DType;
+  if (DTYPES.includes(value as DType)) return value as DType;
   throw invalidArgument(`${show(value)} is not a dtype. Use one of ${DTYPES.join(', ')}.`);
 }
 

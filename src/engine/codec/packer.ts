@@ -2,12 +2,12 @@ import { invalidArgument, messageOf, show, type MillraceError } from '../../erro
 import { isFailure, REJECTED } from '../../graph/chunk.ts';
 import { nodeOf } from '../../graph/node.ts';
 import { copyBytes } from '../../tensor/copy.ts';
-import { ARRAY_CLASSES, dtypeOfArray, type Allocator } from '../../tensor/dtypes.ts';
+import { ARRAY_CLASSES, DTYPES, dtypeOfArray, type Allocator } from '../../tensor/dtypes.ts';
 import { describePath, extendPath, type Fields } from '../../tensor/structure.ts';
 import { isTensor, type Tensor } from '../../tensor/tensor.ts';
 import { weigh } from '../../tensor/weigh.ts';
 import { Arena } from './arena.ts';
-import { DTYPE_CODES, Tag, toColumn, type Parcel } from './parcel.ts';
+import { Tag, toColumn, type Parcel } from './parcel.ts';
 import { cloneUnshared } from './unshare.ts';
 import { toWire } from './wire-error.ts';
 
@@ -164,13 +164,13 @@ export class Packer {
     if (dtype === undefined || view instanceof Uint8ClampedArray) return this.#writeOpaque(view);
     const isBytes = dtype === 'uint8';
     this.#tag(isBytes ? Tag.bytes : Tag.typedArray);
-    if (!isBytes) this.#number(DTYPE_CODES.indexOf(dtype));
+    if (!isBytes) this.#number(DTYPES.indexOf(dtype));
     this.#writeMemory(view, !isBytes);
   }
 
   #writeTensor({ dtype, shape, data }: Tensor, depth: number): void {
     this.#tag(Tag.tensor);
-    this.#number(DTYPE_CODES.indexOf(dtype));
+    this.#number(DTYPES.indexOf(dtype));
     this.#number(shape.length);
     for (const size of shape) this.#number(size);
     if (Array.isArray(data)) this.#writeList(Tag.array, data, depth);

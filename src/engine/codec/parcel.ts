@@ -68,19 +68,3 @@ export const Tag = {
   failure: 14,
   rejected: 15,
 } as const;
-
-export const DTYPE_CODES = [
-  'float32',
-  'float64',
-  'int8',
-  'int16',
-  'int32',
-  'int64',
-  'uint8',
-  'uint16',
-  'uint32',
-  'uint64',
-  'bool',
-  'string',
-  'bytes',
-] as const;

@@ -1,11 +1,17 @@
 import type { MillraceError } from '../../errors.ts';
 import { Failure, REJECTED, type Chunk } from '../../graph/chunk.ts';
-import { ARRAY_CLASSES, isPacked, type PackedDType, type TypedArray } from '../../tensor/dtypes.ts';
+import {
+  ARRAY_CLASSES,
+  DTYPES,
+  isPacked,
+  type PackedDType,
+  type TypedArray,
+} from '../../tensor/dtypes.ts';
 import { setField } from '../../tensor/structure.ts';
 import { Tensor } from '../../tensor/tensor.ts';
 import { Arena } from './arena.ts';
 import { Packer } from './packer.ts';
-import { DTYPE_CODES, Tag, type Parcel } from './parcel.ts';
+import { Tag, type Parcel } from './parcel.ts';
 import { fromWire, type WireError } from './wire-error.ts';
 
 /** `onShared` hears of each value that has a part in shared memory. */
@@ -72,7 +78,7 @@ class ParcelReader {
       case Tag.bytes:
         return Buffer.from(this.#nextBuffer(), this.#nextNumber(), this.#nextNumber());
       case Tag.typedArray:
-        return this.#readArray(DTYPE_CODES[this.#nextNumber()] as PackedDType);
+        return this.#readArray(DTYPES[this.#nextNumber()] as PackedDType);
       case Tag.tensor:
         return this.#readTensor(depth);
       case Tag.failure:
@@ -105,7 +111,7 @@ class ParcelReader {
   }
 
   #readTensor(depth: number): Tensor {
-    const dtype = DTYPE_CODES[this.#nextNumber()];
+    const dtype = DTYPES[this.#nextNumber()];
     const shape: number[] = [];
     for (let rank = this.#nextNumber(); rank > 0; rank--) shape.push(this.#nextNumber());
     const data = isPacked(dtype) ? this.#readArray(dtype) : (this.read(depth) as string[]);

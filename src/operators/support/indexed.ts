@@ -1,7 +1,6 @@
+import { CHUNK_BYTES } from '../../graph/chunk.ts';
 import type { Cursor, CursorContext } from '../../graph/operator.ts';
 import { weigh } from '../../tensor/weigh.ts';
-
-const CHUNK_BYTES = 4 * 1024 * 1024;
 
 /** The cursor of a source that can give the element at any position. Its position is all its state. */
 export function indexedCursor(
