@@ -20,6 +20,13 @@ export function compressionOf(path: string): Compression {
   return BY_EXTENSION[extname(path).toLowerCase()] ?? 'none';
 }
 
+export function decompress(
+  file: StoredFile,
+  compression: Exclude<Compression, 'none'>,
+): AsyncGenerator<Buffer, void> {
+  return compression === 'zstd' ? readZstd(file) : readDeflated(file, compression);
+}
+
 /** The file's contents from `start` on, which counts bytes after decompression. */
 export function readContents(
   file: StoredFile,

@@ -1,0 +1,140 @@
+import { isAscii } from 'node:buffer';
+import { asBuffer, type NumericDType, type PackedDType, type TypedArray } from '../dtypes.ts';
+import { sizeOf } from '../nested.ts';
+import { setField } from '../structure.ts';
+import { Tensor } from '../tensor.ts';
+
+/**
+ * Consecutive elements with no object for each. It is plain data, so it crosses threads as a few
+ * arrays, and it never changes. Each kind says which element a row stands for.
+ */
+export type Column = FixedColumn | RaggedColumn | TextColumn | RecordColumn | ValueColumn;
+
+/** A number, bigint or boolean if `shape` is empty, and else a tensor. */
+export interface FixedColumn {
+  readonly kind: 'fixed';
+  readonly length: number;
+  readonly dtype: PackedDType;
+  readonly shape: readonly number[];
+  readonly data: TypedArray;
+}
+
+/** Row `i` is the stretch from `starts[i]` to `ends[i]`. Stretches may have gaps between them. */
+interface Stretches {
+  readonly length: number;
+  readonly starts: Int32Array;
+  readonly ends: Int32Array;
+}
+
+/** A `Buffer`, another typed array, a tensor of rank 1, or a plain array of numbers or bigints. */
+export interface RaggedColumn extends Stretches {
+  readonly kind: 'ragged';
+  readonly form: 'bytes' | 'typed' | 'tensor' | 'list';
+  readonly dtype: NumericDType;
+  readonly data: TypedArray;
+}
+
+/** A string. */
+export interface TextColumn extends Stretches {
+  readonly kind: 'text';
+  readonly text: string;
+}
+
+/** A plain object. */
+export interface RecordColumn {
+  readonly kind: 'record';
+  readonly length: number;
+  readonly names: readonly string[];
+  readonly fields: readonly Column[];
+}
+
+/** Anything else. */
+export interface ValueColumn {
+  readonly kind: 'values';
+  readonly length: number;
+  readonly values: readonly unknown[];
+}
+
+export function scalarColumn(dtype: PackedDType, data: TypedArray): FixedColumn {
+  return { kind: 'fixed', length: data.length, dtype, shape: [], data };
+}
+
+export function bytesColumn(data: Uint8Array, starts: Int32Array, ends: Int32Array): RaggedColumn {
+  const { length } = starts;
+  return { kind: 'ragged', length, form: 'bytes', dtype: 'uint8', data, starts, ends };
+}
+
+export function textColumn(text: string, starts: Int32Array, ends: Int32Array): TextColumn {
+  return { kind: 'text', length: starts.length, text, starts, ends };
+}
+
+/** Strings that lie end to end as valid UTF-8. `offsets` starts at 0, and has one entry more than there are rows. */
+export function utf8Column(utf8: Uint8Array, offsets: Int32Array): TextColumn {
+  const bytes = asBuffer(utf8).subarray(0, offsets.at(-1));
+  const isPlain = isAscii(bytes);
+  const cuts = isPlain ? offsets : inCodeUnits(bytes, offsets);
+  const text = bytes.toString(isPlain ? 'latin1' : 'utf8');
+  return textColumn(text, cuts.subarray(0, -1), cuts.subarray(1));
+}
+
+function inCodeUnits(utf8: Uint8Array, offsets: Int32Array): Int32Array {
+  const cuts = new Int32Array(offsets.length);
+  for (let row = 1, at = 0, units = 0; row < offsets.length; row++) {
+    for (const end = offsets[row]; at < end; at++) {
+      if ((utf8[at] & 0xc0) !== 0x80) units += utf8[at] < 0xf0 ? 1 : 2;
+    }
+    cuts[row] = units;
+  }
+  return cuts;
+}
+
+export function recordColumn(
+  length: number,
+  names: readonly string[],
+  fields: readonly Column[],
+): RecordColumn {
+  return { kind: 'record', length, names, fields };
+}
+
+export function valueColumn(values: readonly unknown[]): ValueColumn {
+  return { kind: 'values', length: values.length, values };
+}
+
+/** The element that a row stands for. Its memory is a view of the column's. */
+export function valueAt(column: Column, row: number): unknown {
+  switch (column.kind) {
+    case 'fixed':
+      return fixedAt(column, row);
+    case 'text':
+      return column.text.slice(column.starts[row], column.ends[row]);
+    case 'ragged':
+      return raggedAt(column, row);
+    case 'record':
+      return recordAt(column, row);
+    case 'values':
+      return column.values[row];
+  }
+}
+
+function fixedAt({ dtype, shape, data }: FixedColumn, row: number): unknown {
+  if (shape.length === 0) return dtype === 'bool' ? data[row] !== 0 : data[row];
+  const size = sizeOf(shape);
+  return new Tensor(dtype, data.subarray(row * size, (row + 1) * size), shape);
+}
+
+function raggedAt({ form, dtype, data, starts, ends }: RaggedColumn, row: number): unknown {
+  if (form === 'list') {
+    const list: unknown[] = [];
+    for (let i = starts[row]; i < ends[row]; i++) list.push(data[i]);
+    return list;
+  }
+  const view = data.subarray(starts[row], ends[row]);
+  if (form === 'bytes') return asBuffer(view);
+  return form === 'typed' ? view : new Tensor(dtype, view);
+}
+
+function recordAt({ names, fields }: RecordColumn, row: number): unknown {
+  const record = {};
+  for (let i = 0; i < names.length; i++) setField(record, names[i], valueAt(fields[i], row));
+  return record;
+}
