@@ -8,6 +8,11 @@ export function whenReady<T, U>(
   return value instanceof Promise ? value.then(use) : use(value);
 }
 
+export function allReady<T>(values: Awaitable<T>[]): Awaitable<T[]> {
+  const isPending = values.some((value) => value instanceof Promise);
+  return isPending ? Promise.all(values as Promise<T>[]) : (values as T[]);
+}
+
 /** Repeats `step` until it gives a result, with no promise unless a step needs one. */
 export function until<T>(step: () => Awaitable<T | undefined>): Awaitable<T> {
   for (;;) {

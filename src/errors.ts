@@ -58,6 +58,11 @@ export class MillraceError extends Error {
   }
 }
 
+export function describeSource({ path, line, offset }: ErrorSource): string {
+  if (line !== undefined) return `line ${line} of ${path}`;
+  return offset ? `${path} at byte ${offset}` : path;
+}
+
 export function invalidArgument(message: string): MillraceError {
   return new MillraceError('ERR_INVALID_ARGUMENT', message);
 }

@@ -16,10 +16,11 @@ export class Leases {
   admit(parcel: Parcel): Chunk {
     const slabs = parcel.buffers.filter((buffer) => buffer instanceof SharedArrayBuffer);
     const lease = { slabs, holders: 0 };
-    const elements = unpack(parcel, (element) => {
+    const onShared = (element: object): void => {
       lease.holders++;
       this.#byElement.set(element, lease);
-    });
+    };
+    const elements = unpack(parcel, { onShared, keepsRows: true });
     if (lease.holders === 0) slabs.forEach(returnSlab);
     return elements;
   }

@@ -1,4 +1,4 @@
-import { whenReady, type Awaitable } from '../awaitable.ts';
+import { allReady, whenReady, type Awaitable } from '../awaitable.ts';
 import { Failure, isFailure } from '../graph/chunk.ts';
 import { kernelOf, type BoundKernel, type Prepared } from '../graph/functions.ts';
 import { callOf, nodeOf } from '../graph/node.ts';
@@ -11,18 +11,17 @@ import { drawsUnder } from './call-context.ts';
 import { packArgs } from './codec/packer.ts';
 import { asIfSent, unpack } from './codec/unpack.ts';
 import type { CallsPlan } from './planner.ts';
+import { onValues } from './row-calls.ts';
 import { siteKey, type Scope } from './scope.ts';
 import { chain, Step, type Transform } from './step.ts';
 
 /** A stage's functions, to be called on this thread. Kernels behave as they do in the pool. */
-export function prepareCalls({ nodes, areKernels }: CallsPlan, scope: Scope): Awaitable<Transform> {
+export function prepareCalls(plan: CallsPlan, scope: Scope): Awaitable<Transform> {
+  const { nodes, areKernels, input, rows } = plan;
   const steps = nodes.map((node) => prepareStep(node, scope));
-  const ready = steps.some((step) => step instanceof Promise)
-    ? Promise.all(steps as Promise<Step>[])
-    : (steps as Step[]);
-  return whenReady(ready, (all) => {
-    const transform = chain(all, areKernels);
-    return areKernels ? withCopies(transform, nodes) : transform;
+  return whenReady(allReady(steps), (all) => {
+    const transform = areKernels ? withCopies(chain(all, true), nodes) : chain(all, false);
+    return input.yieldsRows ? onValues(transform, rows === 'kept') : transform;
   });
 }
 

@@ -1,5 +1,5 @@
 import type { Awaitable } from '../awaitable.ts';
-import { nodeOf } from '../graph/node.ts';
+import { callOf, nodeOf } from '../graph/node.ts';
 import { culpritOf } from './blame.ts';
 import { collating, prepareCalls, sendable } from './local-calls.ts';
 import {
@@ -82,7 +82,7 @@ function openInner(outer: CursorPlan, result: unknown, position: number, opening
     ...opening,
     scope: innerScope(scope, root, () => siteKey(scope, outer.node), position),
   });
-  if (!calls.areKernels) return inner;
+  if (!calls.areKernels || callOf(outer.node)!.yields !== 'inner') return inner;
   const culprit = culpritOf(outer.node);
   const copy: Transform = (element) => sendable(element, 'an inner element', culprit, position);
   return new InlineStream(scope.run, inner, () => copy);

@@ -14,6 +14,8 @@ interface Planned {
   readonly yieldsShared: boolean;
   /** Nothing else refers to the memory of its elements. */
   readonly yieldsFresh: boolean;
+  /** A `Row` may stand for an element. */
+  readonly yieldsRows: boolean;
 }
 
 export interface CursorPlan extends Planned {
@@ -30,6 +32,8 @@ export interface CallsPlan extends Planned {
   readonly areKernels: boolean;
   readonly concurrency: number | 'auto';
   readonly isOrdered: boolean;
+  /** Rows are `made` of small results, or a predicate's input rows are `kept`. */
+  readonly rows: 'made' | 'kept' | undefined;
   readonly failuresAreDropped: boolean;
 }
 
@@ -49,11 +53,21 @@ export interface ReadAheadPlan extends Planned {
 interface Demand {
   /** Elements go unread to something that frees their slabs. */
   readonly takesShared: boolean;
+  /** Elements go unread to a function or a collation, which can take a `Row`. */
+  readonly takesRows: boolean;
   readonly allowsDisorder: boolean;
   readonly dropsFailures: boolean;
   /** Nothing follows but read-ahead and the dropping of failures, which the iterator does itself. */
   readonly isFinal: boolean;
 }
+
+const NOTHING: Demand = {
+  takesShared: false,
+  takesRows: false,
+  allowsDisorder: false,
+  dropsFailures: false,
+  isFinal: false,
+};
 
 /** A pull goes through every level on the stack. */
 const MAX_DEPTH = 400;
@@ -72,14 +86,12 @@ const concurrencyOf = (call: Call): number | 'auto' =>
   call.concurrency ?? (isKernel(call) ? 'auto' : 1);
 
 export function planFor(root: Node, { takesShared }: { takesShared: boolean }): Plan {
-  const demand = { takesShared, allowsDisorder: true, dropsFailures: false, isFinal: true };
-  return new Planner().plan(root, demand);
+  return new Planner().plan(root, { ...NOTHING, takesShared, allowsDisorder: true, isFinal: true });
 }
 
 /** An inner dataset's failures go on into the outer one, which may drop them. */
 export function planInner(root: Node, dropsFailures: boolean, isSerial = false): Plan {
-  const demand = { takesShared: false, allowsDisorder: false, dropsFailures, isFinal: false };
-  return new Planner(isSerial).plan(root, demand);
+  return new Planner(isSerial).plan(root, { ...NOTHING, dropsFailures });
 }
 
 class Planner {
@@ -119,24 +131,34 @@ class Planner {
     const size = operator.readAhead?.(params);
     if (size !== undefined) {
       const input = this.plan(inputs[0], demand);
-      const { yieldsShared, yieldsFresh } = input;
+      const { yieldsShared, yieldsFresh, yieldsRows } = input;
       return size === 0 || this.#isSerial
         ? input
-        : { kind: 'readAhead', node, input, size, yieldsShared, yieldsFresh };
+        : { kind: 'readAhead', node, input, size, yieldsShared, yieldsFresh, yieldsRows };
     }
     if (operator.open === undefined) return this.#planCalls(node, demand);
     const collation = operator.collation?.(params);
     if (collation === undefined) return this.#planCursor(node, demand);
-    const input = this.#planCursor(node, { ...demand, takesShared: collation !== 'none' });
-    if (collation === 'none') return { ...input, yieldsFresh: false };
+    const stacks = collation !== 'none';
+    const input = this.#planCursor(node, { ...demand, takesShared: stacks, takesRows: stacks });
+    if (!stacks) return { ...input, yieldsFresh: false };
     const yieldsShared = input.yieldsShared && demand.takesShared;
-    return { kind: 'collate', node, input, collation, yieldsShared, yieldsFresh: true };
+    return {
+      kind: 'collate',
+      node,
+      input,
+      collation,
+      yieldsShared,
+      yieldsFresh: true,
+      yieldsRows: false,
+    };
   }
 
   #planCursor(node: Node, demand: Demand): CursorPlan {
     const { traits = {} } = node.operator;
     const passedUp = {
       takesShared: demand.takesShared && traits.isBlind === true,
+      takesRows: demand.takesRows && (traits.isBlind ?? traits.holdsUnread) === true,
       allowsDisorder: demand.allowsDisorder && traits.allowsDisorder === true,
       dropsFailures: demand.dropsFailures || node.operator.tolerance !== undefined,
       isFinal: false,
@@ -151,6 +173,7 @@ class Planner {
       failuresAreDropped: demand.dropsFailures,
       yieldsShared: inputs.some((input) => input.yieldsShared),
       yieldsFresh: traits.isBlind === true && inputs.every((input) => input.yieldsFresh),
+      yieldsRows: traits.makesRows ? demand.takesRows : inputs.some((input) => input.yieldsRows),
     };
   }
 
@@ -163,21 +186,30 @@ class Planner {
       nodes.push(before);
       [before] = before.inputs;
     }
+    const input = this.plan(before, {
+      ...demand,
+      takesShared: areKernels && call.yields !== 'inner',
+      takesRows: true,
+      isFinal: false,
+    });
+    const yieldsShared = areKernels && demand.takesShared;
+    const keepsRows =
+      input.yieldsRows && !input.yieldsShared && call.yields === 'verdict' && nodes.length === 1;
+    const usefulRows = keepsRows ? 'kept' : yieldsShared ? 'made' : undefined;
+    const rows = demand.takesRows ? usefulRows : undefined;
     return {
       kind: 'calls',
       node,
-      input: this.plan(before, {
-        ...demand,
-        takesShared: areKernels && call.yields !== 'inner',
-        isFinal: false,
-      }),
+      input,
       nodes: nodes.toReversed(),
       areKernels,
       concurrency: this.#isSerial ? 1 : concurrencyOf(call),
       failuresAreDropped: demand.dropsFailures,
       isOrdered: call.ordered || !demand.allowsDisorder,
-      yieldsShared: areKernels && demand.takesShared,
-      yieldsFresh: areKernels,
+      rows,
+      yieldsShared,
+      yieldsFresh: areKernels && rows !== 'kept',
+      yieldsRows: rows !== undefined,
     };
   }
 }

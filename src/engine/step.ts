@@ -1,7 +1,7 @@
 import { performance } from 'node:perf_hooks';
 import { isThenable, type Awaitable } from '../awaitable.ts';
 import { invalidArgument, MillraceError, show } from '../errors.ts';
-import type { Call } from '../graph/call.ts';
+import type { Call, Yield } from '../graph/call.ts';
 import { isFailure, REJECTED } from '../graph/chunk.ts';
 import type { Prepared } from '../graph/functions.ts';
 import { nodeOf } from '../graph/node.ts';
@@ -11,7 +11,10 @@ import { failCall, type Culprit } from './blame.ts';
 import { CallContext, type CallSite } from './call-context.ts';
 import { startDeadline } from './deadline.ts';
 
-export type StepRules = Pick<Call, 'yields' | 'retries' | 'timeoutMs'>;
+export interface StepRules extends Pick<Call, 'retries' | 'timeoutMs'> {
+  /** A `vote` is a verdict without the element, for a caller that still has that. */
+  readonly yields: Yield | 'vote';
+}
 
 export interface StepParts {
   readonly rules: StepRules;
@@ -133,6 +136,8 @@ export class Step {
         return result;
       case 'verdict':
         return result ? element : REJECTED;
+      case 'vote':
+        return result ? true : REJECTED;
       case 'key':
         return [result, element];
       case 'inner':

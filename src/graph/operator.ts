@@ -37,6 +37,10 @@ export interface Traits {
   readonly goesByPosition?: boolean;
   /** It neither reads elements nor keeps them for long, so they may stay in shared memory. */
   readonly isBlind?: boolean;
+  /** It keeps elements for long but never reads them, so a `Row` may stand for each. */
+  readonly holdsUnread?: boolean;
+  /** It yields rows if its context says that it may. */
+  readonly makesRows?: boolean;
   /** It can be resumed when the order of its input is that of a log. */
   readonly allowsDisorder?: boolean;
   /** It draws random numbers, so checkpoints keep its key. */
@@ -83,6 +87,8 @@ export interface Cursor<State = unknown> {
   skip?(count: number, picks: Picks | undefined): Awaitable<number>;
   /** Whether `pull` would answer at once. When in doubt, false. */
   hasReady?(): boolean;
+  /** How many elements `pull` is sure to give in one chunk. */
+  readyCount?(): number;
   /** Must not change afterwards. A function is called only if the mark is saved. */
   state?(): State | (() => State);
   /** The place of the first input, for a cursor that has read past it. */
@@ -104,6 +110,8 @@ export interface Input {
   replay(count: number, picks: Picks): Awaitable<void>;
   /** Whether `pull` would answer at once, so that a chunk can grow without waiting. */
   hasReady(): boolean;
+  /** How many elements `pull` is sure to give in one chunk. */
+  readyCount(): number;
   /** The positions ahead that the restored checkpoint lists as failures, in order. */
   knownFailures(): KnownFailure[];
   /** Whether this is a replay, and the element at `position` did not fail before the checkpoint. */
@@ -131,6 +139,18 @@ export interface InputOptions {
   readonly origin?: Origin;
 }
 
+/** Lets a cursor call its node's kernel with arguments of its own. */
+export interface Channel {
+  /** How many pool threads there are to keep busy. */
+  readonly threads: number;
+  /** The bytes of results that may be read ahead. */
+  readonly budget: number;
+  /** Gives the result, or a `Failure`. The calls of one `lane` go to one thread while that lives. */
+  call(argument: unknown, lane?: object): Promise<unknown>;
+  /** Aborts the calls' signal on every thread. */
+  close(): Awaitable<void>;
+}
+
 /** A cursor's only way to the rest of the engine. */
 export interface CursorContext {
   /** How many elements this cursor has given. */
@@ -142,6 +162,8 @@ export interface CursorContext {
   readonly signal: AbortSignal;
   /** Whether an operator downstream drops failures. */
   readonly failuresAreDropped: boolean;
+  /** Whether a `Row` may stand for an element that this cursor gives. */
+  readonly mayGiveRows: boolean;
   /** What `identify` was given before the restored checkpoint, even after this cursor's mark. */
   readonly knownIdentity: string | undefined;
   /** Notes which data this cursor reads, so that a replay can tell if it has changed. */
@@ -150,6 +172,7 @@ export interface CursorContext {
   openInput(which?: number, options?: InputOptions): Input;
   /** Opens what this node's function returned for the element at `position`. */
   openInner(result: unknown, position: number): Input;
+  openChannel(): Channel;
   /** The second argument for a function that the cursor calls itself. */
   callContext(index: number): Context;
   /** A failure of this node. Anything but a `MillraceError` counts as thrown by the user's code. */

@@ -27,30 +27,6 @@ export function decompress(
   return compression === 'zstd' ? readZstd(file) : readDeflated(file, compression);
 }
 
-/** The file's contents from `start` on, which counts bytes after decompression. */
-export function readContents(
-  file: StoredFile,
-  compression: Compression,
-  start: number,
-): AsyncGenerator<Buffer, void> {
-  if (compression === 'none') return readBlocks(file, start);
-  return skipBytes(
-    compression === 'zstd' ? readZstd(file) : readDeflated(file, compression),
-    start,
-  );
-}
-
-async function* skipBytes(
-  blocks: AsyncIterable<Buffer>,
-  count: number,
-): AsyncGenerator<Buffer, void> {
-  let left = count;
-  for await (const block of blocks) {
-    if (left < block.length) yield block.subarray(left);
-    left = Math.max(0, left - block.length);
-  }
-}
-
 async function* readDeflated(
   file: StoredFile,
   format: 'gzip' | 'zlib',

@@ -1,4 +1,10 @@
-import { type ErrorCode, type ErrorSource, messageOf, MillraceError } from '../errors.ts';
+import {
+  describeSource,
+  type ErrorCode,
+  type ErrorSource,
+  messageOf,
+  MillraceError,
+} from '../errors.ts';
 
 const CODES: Readonly<Record<string, ErrorCode>> = {
   ENOENT: 'ERR_NOT_FOUND',
@@ -29,8 +35,4 @@ export function fileError(thrown: unknown, source: ErrorSource): MillraceError {
     `Cannot read ${describeSource(source)}: ${messageOf(thrown)}`,
     { source, cause: isOurs ? thrown.cause : thrown },
   );
-}
-
-function describeSource({ path, line }: ErrorSource): string {
-  return line === undefined ? path : `line ${line} of ${path}`;
 }

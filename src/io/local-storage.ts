@@ -1,7 +1,7 @@
 import { constants, type FileHandle, open } from 'node:fs/promises';
 import { crc32 } from 'node:zlib';
 import { MillraceError } from '../errors.ts';
-import type { Storage, StoredFile } from './storage.ts';
+import type { Stamp, Storage, StoredFile } from './storage.ts';
 
 // Checkpoints hold identities, so these never change.
 const SAMPLE_COUNT = 16;
@@ -11,7 +11,7 @@ const SAMPLE_BYTES = 64 * 1024;
 const abandoned = new FinalizationRegistry(release);
 
 export const localStorage: Storage = {
-  async open(path: string): Promise<StoredFile> {
+  async open(path: string, known?: Stamp): Promise<StoredFile> {
     // Without O_NONBLOCK, opening a named pipe waits for a writer.
     const handle = await open(path, constants.O_RDONLY | constants.O_NONBLOCK);
     try {
@@ -24,7 +24,14 @@ export const localStorage: Storage = {
             : 'it is a pipe or a device. Read those through Dataset.fromGenerator().',
         );
       }
-      return new LocalFile(handle, stats.size, await identify(handle, stats.size));
+      const version = `${stats.ino}:${stats.size}:${stats.mtimeMs}`;
+      if (version === known?.version) return new LocalFile(handle, known);
+      const size = Math.min(stats.size, known?.size ?? Infinity);
+      const identity = await identify(handle, size);
+      if (known === undefined || identity === known.identity) {
+        return new LocalFile(handle, { size, identity, version });
+      }
+      throw new Error('the file changed while it was being read.');
     } catch (error) {
       release(handle);
       throw error;
@@ -35,11 +42,13 @@ export const localStorage: Storage = {
 class LocalFile implements StoredFile {
   readonly size: number;
   readonly identity: string;
+  readonly version: string;
   readonly #handle: FileHandle;
 
-  constructor(handle: FileHandle, size: number, identity: string) {
+  constructor(handle: FileHandle, { size, identity, version }: Stamp) {
     this.size = size;
     this.identity = identity;
+    this.version = version;
     this.#handle = handle;
     abandoned.register(this, handle, this);
   }

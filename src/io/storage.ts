@@ -1,8 +1,14 @@
-/** An open file, wherever it is kept. */
-export interface StoredFile {
+/** What a file was when it was first opened. */
+export interface Stamp {
   readonly size: number;
   /** Stands for the contents: a copy has the same identity, and a changed file another. */
   readonly identity: string;
+  /** Quick to find, and different after any write. */
+  readonly version: string;
+}
+
+/** An open file, wherever it is kept. */
+export interface StoredFile extends Stamp {
   /** Exactly these bytes, which lie within `size`, in memory that is never reused. */
   read(offset: number, length: number): Promise<Buffer>;
   /** Safe at any moment, and more than once. Later reads reject. */
@@ -11,10 +17,11 @@ export interface StoredFile {
 
 /** The only way that a format reaches its bytes. */
 export interface Storage {
-  open(path: string): Promise<StoredFile>;
+  /** Given a stamp, it opens that file without what was appended since, and rejects any other. */
+  open(path: string, stamp?: Stamp): Promise<StoredFile>;
 }
 
-/** Small enough that the text of a block stays out of V8's large object space, which is slow. */
+/** What a decompressor is fed at once. */
 export const BLOCK_BYTES = 60 * 1024;
 
 /** The file from `start` on. The next block is read while the caller works on this one. */

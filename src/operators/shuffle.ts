@@ -120,7 +120,7 @@ class ShuffleCursor implements Cursor<number> {
 
 const operator = defineOperator<Params, number>({
   op: 'shuffle',
-  traits: { keepsElements: true, goesByPosition: true, draws: true },
+  traits: { keepsElements: true, goesByPosition: true, holdsUnread: true, draws: true },
   cardinality: sameCardinality,
   open: (context, params, read) => new ShuffleCursor(context, params, read),
 });

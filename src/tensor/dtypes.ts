@@ -101,6 +101,12 @@ export function dtypeOfScalar(value: unknown): DType | undefined {
   }
 }
 
+/** The dtype that a plain value of this dtype has by its JavaScript type. */
+export function plainDType(dtype: DType): DType {
+  if (dtype === 'int64' || dtype === 'uint64') return 'int64';
+  return dtype === 'bool' || dtype === 'string' || dtype === 'bytes' ? dtype : 'float64';
+}
+
 /** The same memory, seen as a `Buffer`. */
 export function asBuffer(view: ArrayBufferView): Buffer {
   return Buffer.isBuffer(view) ? view : Buffer.from(view.buffer, view.byteOffset, view.byteLength);

@@ -11,6 +11,13 @@ export function isRecord(value: unknown): value is Fields {
   );
 }
 
+/** An array with holes, or with named properties as a match has, is more than a list of items. */
+export function isPlainArray(array: readonly unknown[]): boolean {
+  const values = Object.values(array);
+  if (values.length !== array.length) return false;
+  return !array.includes(undefined) || values.every((_, i) => i in array);
+}
+
 export function mapFields<T, U>(
   record: Readonly<Record<string, T>>,
   transform: (value: T, key: string) => U,

@@ -1,11 +1,5 @@
-import type { DType } from './dtypes.ts';
+import { plainDType } from './dtypes.ts';
 import { isTensorSpec, mapParts, type ElementSpec, type TensorSpec } from './spec.ts';
-
-/** The dtype that a plain value of this dtype has by its JavaScript type. */
-function plainDType(dtype: DType): DType {
-  if (dtype === 'int64' || dtype === 'uint64') return 'int64';
-  return dtype === 'bool' || dtype === 'string' || dtype === 'bytes' ? dtype : 'float64';
-}
 
 function couldBeRowsOfOneTensor(a: TensorSpec, b: TensorSpec): boolean {
   return (

@@ -1,3 +1,5 @@
+import { isRow } from './table/row.ts';
+
 const WORD_BYTES = 8;
 const OBJECT_BYTES = 32;
 const MAX_DEPTH = 5;
@@ -10,6 +12,7 @@ export function weigh(value: unknown, depth = 0): number {
   if (ArrayBuffer.isView(value) || value instanceof ArrayBuffer) {
     return OBJECT_BYTES + value.byteLength;
   }
+  if (isRow(value)) return value.table.rowBytes;
   if (depth === MAX_DEPTH) return OBJECT_BYTES;
   if (Array.isArray(value)) return OBJECT_BYTES + weighList(value, depth + 1);
   const parts =

@@ -1,10 +1,16 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import type { ExecutionContext } from 'ava';
 import { MillraceError } from '../../src/errors.ts';
-import { checkLineOptions, type LineOptions, openLines } from '../../src/io/lines/index.ts';
-import type { RecordReader } from '../../src/io/record-reader.ts';
+import { fileError } from '../../src/io/file-error.ts';
+import type { FileOptions } from '../../src/io/file-options.ts';
+import { linesFormat, type LineOptions } from '../../src/io/lines/format.ts';
+import type { Format, Place } from '../../src/io/reading/format.ts';
+import { isLastPart } from '../../src/io/reading/part.ts';
+import { readHead, readPart } from '../../src/io/reading/requests.ts';
+import { valueAt } from '../../src/tensor/table/column.ts';
 
 /** A folder that is removed after the test, with an empty file at each of `paths`. */
 export function createTree(t: ExecutionContext, paths: readonly string[] = []): string {
@@ -27,16 +33,55 @@ export function createFile(
   return path;
 }
 
-export async function drain(reader: RecordReader<unknown>, limit = 1000): Promise<unknown[]> {
+interface Cutting {
+  readonly span?: number;
+  /** Starts each span by the format's guess, and keeps it only if the one before ended there. */
+  readonly isSplit?: boolean;
+}
+
+/** A file's records with no engine. A failure is an error in its record's place. */
+export async function readThrough<Options extends FileOptions, Layout, At extends Place>(
+  format: Format<Options, Layout, At>,
+  path: string,
+  given = {} as Options,
+  { span = 100_000, isSplit = false }: Cutting = {},
+): Promise<unknown[]> {
+  const options = format.check(given);
+  const { stamp, preface, isCompressed, part: first } = await readHead(format, path, options);
+  if (preface === undefined) return [first.failure!.error];
+  const closer = new AbortController();
+  const file = { path, stamp: stamp!, layout: preface.layout, lane: 'test' };
+  const read = (from: Place | number, stop: number) =>
+    readPart(format, { ...file, from, stop }, options, closer.signal);
   const records: unknown[] = [];
-  for (let chunk = await reader.read(limit); chunk.length > 0; chunk = await reader.read(limit)) {
-    records.push(...chunk);
+  for (let place = preface.start, cut = place.offset; ; cut += span) {
+    cut += Math.floor(Math.max(0, place.offset - cut) / span) * span;
+    const mayGuess = isSplit && format.locate && !isCompressed && cut > preface.start.offset;
+    let part = mayGuess ? await read(cut, cut + span) : undefined;
+    if (!isDeepStrictEqual({ ...part?.start, line: 0 }, { ...place, line: 0 })) part = undefined;
+    if (!part?.blocks.length) part = await read(place, cut + span);
+    const shift = (place.line ?? 0) - (part.start?.line ?? 0);
+    for (const { column, problems = [], offsets, lines, next } of part.blocks) {
+      const values = Array.from({ length: column.length }, (_, row) => valueAt(column, row));
+      for (const { row, code, message } of problems) {
+        values[row] = fileError(new MillraceError(code, message), {
+          path,
+          ...(lines && { line: place.line! + lines[row] }),
+          ...(offsets && { offset: place.offset + offsets[row] }),
+        });
+      }
+      for (const value of values) records.push(value);
+      place = shift === 0 ? next : { ...next, line: next.line! + shift };
+    }
+    if (part.failure) records.push(part.failure.error);
+    if (isLastPart(part)) break;
   }
+  closer.abort();
   return records;
 }
 
 export function readAll(path: string, options: LineOptions = {}): Promise<unknown[]> {
-  return drain(openLines(path, checkLineOptions(options)));
+  return readThrough(linesFormat, path, options);
 }
 
 /** A record in a form that is easy to compare: a failure becomes its code and its place. */

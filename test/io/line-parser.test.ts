@@ -1,8 +1,10 @@
 import assert from 'node:assert/strict';
 import test from 'ava';
 import fc from 'fast-check';
-import { LineParser, type LinePlace } from '../../src/io/lines/line-parser.ts';
-import { summarize } from './helpers.ts';
+import { linesFormat } from '../../src/io/lines/format.ts';
+import { parseLines, type LinePlace, type LineRules } from '../../src/io/lines/parse.ts';
+import { valueAt } from '../../src/tensor/table/column.ts';
+import { createFile, readThrough, summarize } from './helpers.ts';
 
 interface Alphabet {
   readonly mark: string;
@@ -68,33 +70,29 @@ function decode(bytes: Buffer, encoding: string): string | Buffer | undefined {
   }
 }
 
-/** Feeds `file` in blocks of the given sizes, and notes the place before and after each record. */
-function parse(
-  parser: LineParser,
-  file: Buffer,
-  sizes: readonly number[],
-): { records: unknown[]; places: LinePlace[] } {
+/** Shows the parser `file` in windows of the given sizes, each made larger until it gives something. */
+function parse(file: Buffer, start: number, sizes: readonly number[], rules: LineRules) {
   const records: unknown[] = [];
-  const places = [parser.place()];
-  const takeAll = (): void => {
-    for (let taken = parser.take(1); taken.length > 0; taken = parser.take(1)) {
-      records.push(summarize(taken[0]));
-      places.push(parser.place());
+  let place: LinePlace = { offset: start, line: 1 };
+  for (let turn = 0, extra = 0; place.offset < file.length;) {
+    const size = sizes[turn % sizes.length];
+    const end = Math.min(file.length, place.offset + size + extra++);
+    const window = file.subarray(place.offset, end);
+    const parsed = parseLines(window, size, end === file.length, place, rules);
+    if (parsed === undefined) continue;
+    const { column, problems, lines, offsets } = parsed;
+    for (let row = 0; row < column.length; row++) {
+      const code = problems?.find((problem) => problem.row === row)?.code;
+      const source = { line: place.line + lines![row], offset: place.offset + offsets![row] };
+      records.push(code ? { code, ...source } : valueAt(column, row));
     }
-  };
-  for (let offset = places[0].offset, index = 0; offset < file.length; index += 1) {
-    const size = sizes[index % sizes.length];
-    parser.push(file.subarray(offset, offset + size));
-    offset += size;
-    takeAll();
+    [place, turn, extra] = [parsed.next, turn + 1, 0];
   }
-  parser.end();
-  takeAll();
-  return { records, places };
+  return records;
 }
 
 for (const [encoding, { mark, lineFeed, carriageReturn, others }] of Object.entries(ALPHABETS)) {
-  test(`${encoding} agrees with the model in any blocks and from every place`, (t) => {
+  test(`${encoding} agrees with the model in any windows, and split anywhere`, async (t) => {
     const files = fc
       .tuple(
         fc.constantFrom('', mark),
@@ -109,24 +107,15 @@ for (const [encoding, { mark, lineFeed, carriageReturn, others }] of Object.entr
     const limits = fc.constantFrom(1, 4, 9, Infinity, Infinity);
 
     const property = fc.property(files, blockSizes, limits, (file, sizes, maxRecordBytes) => {
-      const from = (place: LinePlace): LineParser =>
-        new LineParser({ path: 'file', encoding, maxRecordBytes }, place);
-      const records = model(file, encoding, maxRecordBytes);
-      const { places } = parse(from({ offset: 0, line: 1 }), file, [file.length]);
-      for (const [index, place] of places.entries()) {
-        assert.deepEqual(parse(from(place), file, sizes), {
-          records: records.slice(index),
-          places: places.slice(index),
-        });
-      }
+      const start = file.toString('hex').startsWith(mark) ? mark.length / 2 : 0;
+      const records = parse(file, start, sizes, { encoding, maxRecordBytes });
+      assert.deepEqual(records, model(file, encoding, maxRecordBytes));
     });
     t.notThrows(() => fc.assert(property, { seed: 1, numRuns: 200 }));
+
+    const file = Buffer.concat(fc.sample(files, { seed: 2, numRuns: 4 }));
+    const path = createFile(t, 'a.txt', file);
+    const records = await readThrough(linesFormat, path, { encoding }, { span: 3, isSplit: true });
+    t.deepEqual(records.map(summarize), model(file, encoding, Infinity));
   });
 }
-
-test('a long line is refused before its end has come', (t) => {
-  const options = { path: 'file', encoding: 'utf-8', maxRecordBytes: 10 };
-  const parser = new LineParser(options, { offset: 0, line: 1 });
-  parser.push(Buffer.from('ok\n12345678901'));
-  t.deepEqual(parser.take(5).map(summarize), ['ok', { code: 'ERR_LIMIT', line: 2, offset: 3 }]);
-});

@@ -1,19 +1,9 @@
 import { execFileSync } from 'node:child_process';
-import { truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import test from 'ava';
-import { checkLineOptions, type LineOptions, openLines } from '../../src/io/lines/index.ts';
+import { linesFormat, type LineOptions } from '../../src/io/lines/format.ts';
 import { BLOCK_BYTES } from '../../src/io/storage.ts';
-import {
-  createFile,
-  createTree,
-  drain,
-  failureOf,
-  numberedLines,
-  readAll,
-  summarize,
-  toText,
-} from './helpers.ts';
+import { createFile, createTree, failureOf, readAll, summarize } from './helpers.ts';
 
 const CASES: [name: string, contents: string | Buffer, lines: unknown[], options?: LineOptions][] =
   [
@@ -51,15 +41,6 @@ test('reads a CRLF, a character and a long line that straddle blocks', async (t)
   t.deepEqual(await readAll(createFile(t, 'a.txt', lines.join('\r\n'))), lines);
 });
 
-test('gives at most the limit, and buffered lines without a promise', async (t) => {
-  const reader = openLines(createFile(t, 'a.txt', 'a\nb\nc\nd\n'), {});
-  t.deepEqual(await reader.read(1), ['a']);
-  t.deepEqual(reader.read(2), ['b', 'c']);
-  t.deepEqual(reader.read(Infinity), ['d']);
-  t.deepEqual(await reader.read(1), []);
-  t.deepEqual(reader.read(1), []);
-});
-
 test('an invalid line fails in its place and names the option', async (t) => {
   const path = createFile(t, 'a.txt', Buffer.from('one\ncaf\u00E9\nthree\n', 'latin1'));
   const [first, second, third] = await readAll(path);
@@ -85,14 +66,6 @@ test('a line over maxRecordBytes fails in its place', async (t) => {
   t.regex(failureOf(records[1]).message, /longer than 4 bytes.*maxRecordBytes/);
 });
 
-test('the default limit stops at 64 MiB in a huge file with no line end', async (t) => {
-  const path = createFile(t, 'a.txt', '');
-  truncateSync(path, 2 ** 33);
-  const reader = openLines(path, {});
-  t.regex(failureOf((await reader.read(1))[0]).message, /longer than 67108864 bytes/);
-  reader.close();
-});
-
 test('a missing file or a folder is one failure and then the end', async (t) => {
   const folder = createTree(t);
   for (const [path, code] of [
@@ -113,25 +86,14 @@ if (process.platform !== 'win32') {
   });
 }
 
-test('a file that shrinks while it is read fails after its good lines', async (t) => {
-  const lines = numberedLines(50_000);
-  const path = createFile(t, 'a.txt', toText(lines));
-  const reader = openLines(path, {});
-  await reader.read(1);
-  truncateSync(path, 3 * BLOCK_BYTES);
-  const records = await drain(reader);
-  t.regex(failureOf(records.pop()).message, /became shorter/);
-  t.deepEqual(records, lines.slice(1, records.length + 1));
-});
-
 test('checked options are plain data with standard names', (t) => {
   const given = { encoding: 'Latin1', compression: 'gzip', maxRecordBytes: 9, cwd: '.' } as const;
-  t.deepEqual(checkLineOptions(given), {
+  t.deepEqual(linesFormat.check(given), {
     encoding: 'windows-1252',
     compression: 'gzip',
     maxRecordBytes: 9,
   });
-  t.deepEqual(checkLineOptions({ compression: undefined }), { encoding: 'utf-8' });
+  t.deepEqual(linesFormat.check({ compression: undefined }), { encoding: 'utf-8' });
 });
 
 test('a bad option is refused by name', (t) => {
@@ -142,7 +104,7 @@ test('a bad option is refused by name', (t) => {
   };
   for (const [name, badValues] of Object.entries(values)) {
     for (const value of badValues) {
-      t.throws(() => checkLineOptions({ [name]: value }), {
+      t.throws(() => linesFormat.check({ [name]: value }), {
         code: 'ERR_INVALID_ARGUMENT',
         message: new RegExp(`^${name} must be`),
       });

@@ -3,11 +3,13 @@ import { isFailure, REJECTED } from '../../graph/chunk.ts';
 import { nodeOf } from '../../graph/node.ts';
 import { copyBytes } from '../../tensor/copy.ts';
 import { ARRAY_CLASSES, DTYPES, dtypeOfArray, type Allocator } from '../../tensor/dtypes.ts';
-import { describePath, extendPath, type Fields } from '../../tensor/structure.ts';
+import { describePath, extendPath, isPlainArray, type Fields } from '../../tensor/structure.ts';
+import { isRow } from '../../tensor/table/row.ts';
 import { isTensor, type Tensor } from '../../tensor/tensor.ts';
 import { weigh } from '../../tensor/weigh.ts';
-import { Arena } from './arena.ts';
-import { Tag, toColumn, type Parcel } from './parcel.ts';
+import { Arena, OWN_BUFFER_BYTES } from './arena.ts';
+import { Tag, toNumberList, type Parcel } from './parcel.ts';
+import { RowSink } from './row-sink.ts';
 import { cloneUnshared } from './unshare.ts';
 import { toWire } from './wire-error.ts';
 
@@ -26,31 +28,43 @@ class Uncloneable {
   }
 }
 
+export interface Packing {
+  /** Sends views of shared memory as they are. Their owner must outwait the receiver. */
+  readonly mayBorrow?: boolean;
+  /** Sends small values that are alike as the rows of a table. */
+  readonly tabulates?: boolean;
+  /** No lease will cover these values. */
+  readonly avoidsSlabs?: boolean;
+}
+
 /** Makes a `Parcel`. Each value is copied as it is added, so its maker may reuse its memory. */
 export class Packer {
   count = 0;
   readonly #arena: Arena;
-  readonly #mayBorrow: boolean;
+  readonly #packing: Packing;
+  readonly #rows = new RowSink();
   readonly #tags: number[] = [];
   readonly #numbers: number[] = [];
   readonly #references: unknown[] = [];
   #latestKeys: (readonly string[])[] = [];
   #referencedBytes = 0;
 
-  /** `mayBorrow` sends views of shared memory as they are. Their owner must outwait the receiver. */
-  constructor(arena: Arena, mayBorrow = false) {
+  constructor(arena: Arena, packing: Packing = {}) {
     this.#arena = arena;
-    this.#mayBorrow = mayBorrow;
+    this.#packing = packing;
   }
 
   get bytes(): number {
-    return this.#arena.bytes + this.#numbers.length * 8 + this.#referencedBytes;
+    return this.#arena.bytes + this.#numbers.length * 8 + this.#referencedBytes + this.#rows.bytes;
   }
 
   /** Tensors made with this are in the parcel already, and `add` does not copy them. */
   readonly allocate: Allocator = (dtype, length) => {
     const ArrayClass = ARRAY_CLASSES[dtype];
-    const buffer = this.#arena.reserve(length * ArrayClass.BYTES_PER_ELEMENT, true);
+    const buffer = this.#arena.reserve(
+      length * ArrayClass.BYTES_PER_ELEMENT,
+      !this.#packing.avoidsSlabs,
+    );
     return new ArrayClass(buffer, this.#arena.offset, length);
   };
 
@@ -63,12 +77,15 @@ export class Packer {
 
   #addTagged(value: unknown, what: string): void {
     while (this.#tags.length < this.count) this.#tag(Tag.number);
+    if (this.#packing.tabulates && this.#rows.addValue(value)) return this.#tag(Tag.row);
+    const rowCount = this.#rows.given.length;
     const tagCount = this.#tags.length;
     const numberCount = this.#numbers.length;
     const referenceCount = this.#references.length;
     try {
       this.#write(value, 0);
     } catch (thrown) {
+      this.#rows.given.length = rowCount;
       this.#tags.length = tagCount;
       this.#numbers.length = numberCount;
       this.#references.length = referenceCount;
@@ -84,14 +101,21 @@ export class Packer {
 
   finish(): Parcel {
     return {
+      table: this.#rows.isEmpty ? undefined : this.#packTable(),
       count: this.count,
-      tags: toColumn(this.#tags, Uint8Array),
-      numbers: toColumn(this.#numbers, Float64Array),
+      tags: toNumberList(this.#tags, Uint8Array),
+      numbers: toNumberList(this.#numbers, Float64Array),
       references: this.#references,
       buffers: this.#arena.buffers,
       tensorBytes: this.#arena.tensorBytes,
       hasOverflowed: this.#arena.hasOverflowed,
     };
+  }
+
+  #packTable(): Parcel {
+    const packer = new Packer(this.#arena, { avoidsSlabs: true });
+    packer.add(this.#rows.finish(packer.allocate), 'the rows');
+    return packer.finish();
   }
 
   #write(value: unknown, depth: number): void {
@@ -123,6 +147,10 @@ export class Packer {
       return this.#writeList(Tag.array, value, depth);
     }
     if (Object.getPrototypeOf(value) === Object.prototype) return this.#writeRecord(value, depth);
+    if (isRow(value)) {
+      this.#rows.given.push(value);
+      return this.#tag(Tag.row);
+    }
     if (ArrayBuffer.isView(value)) return this.#writeView(value);
     if (isTensor(value)) return this.#writeTensor(value, depth);
     if (isFailure(value))
@@ -173,15 +201,30 @@ export class Packer {
     this.#number(DTYPES.indexOf(dtype));
     this.#number(shape.length);
     for (const size of shape) this.#number(size);
-    if (Array.isArray(data)) this.#writeList(Tag.array, data, depth);
-    else this.#writeMemory(data, true);
+    if (!Array.isArray(data)) this.#writeMemory(data, true);
+    else if (dtype === 'bytes' && data.every(isShortBytes)) this.#writeByteStrings(data);
+    else this.#writeList(Tag.array, data, depth);
+  }
+
+  #writeByteStrings(items: readonly Uint8Array[]): void {
+    this.#tag(Tag.byteStrings);
+    this.#number(items.length);
+    const size = items.reduce((sum, item) => sum + item.length, 0);
+    const target = new Uint8Array(this.#arena.reserve(size, false), this.#arena.offset, size);
+    this.#number(this.#arena.index);
+    this.#number(this.#arena.offset);
+    for (let i = 0, at = 0; i < items.length; at += items[i++].length) {
+      target.set(items[i], at);
+      this.#number(items[i].length);
+    }
   }
 
   #writeMemory(view: ArrayBufferView, isNumeric: boolean): void {
     const arena = this.#arena;
     const size = view.byteLength;
-    if (!arena.locate(view, this.#mayBorrow && isNumeric)) {
-      copyBytes(view, arena.reserve(size, isNumeric), arena.offset);
+    const { mayBorrow = false, avoidsSlabs } = this.#packing;
+    if (!arena.locate(view, mayBorrow && isNumeric)) {
+      copyBytes(view, arena.reserve(size, isNumeric && !avoidsSlabs), arena.offset);
     }
     this.#number(arena.index);
     this.#number(arena.offset);
@@ -194,7 +237,7 @@ export class Packer {
       if (value instanceof URL) throw new TypeError();
       this.#reference(
         Tag.reference,
-        this.#mayBorrow ? structuredClone(value) : cloneUnshared(value),
+        this.#packing.mayBorrow ? structuredClone(value) : cloneUnshared(value),
       );
       this.#referencedBytes += weigh(value);
     } catch {
@@ -218,17 +261,13 @@ export class Packer {
 
 /** Shared memory in a kernel's arguments stays shared, so that it can serve as a channel. */
 export function packArgs(args: unknown): Parcel {
-  const packer = new Packer(new Arena({ isShared: false }), true);
+  const packer = new Packer(new Arena({ isShared: false }), { mayBorrow: true });
   packer.add(args, "the kernel's args");
   return packer.finish();
 }
 
-/** An array with holes, or with named properties as a match has, is more than a list of items. */
-function isPlainArray(array: readonly unknown[]): boolean {
-  const values = Object.values(array);
-  if (values.length !== array.length) return false;
-  return !array.includes(undefined) || values.every((_, i) => i in array);
-}
+const isShortBytes = (item: unknown): item is Uint8Array =>
+  item instanceof Uint8Array && item.length < OWN_BUFFER_BYTES;
 
 function cannotCross(thrown: unknown, what: string): MillraceError {
   if (!(thrown instanceof Uncloneable)) {

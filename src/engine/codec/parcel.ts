@@ -5,44 +5,46 @@
 export interface Parcel {
   readonly count: number;
   /** One for each value and each part of one, depth first. None if all are numbers. */
-  readonly tags: Column;
+  readonly tags: NumberList;
   /** Numbers, and the lengths, offsets and shapes that the tags call for. */
-  readonly numbers: Column;
+  readonly numbers: NumberList;
   /** Strings, bigints, lists of keys, and whatever is left to structured cloning. */
   readonly references: readonly unknown[];
   /** The memory of bytes, typed arrays and tensors. */
   readonly buffers: readonly ArrayBufferLike[];
+  /** Holds one column, with a row for each `Tag.row`. */
+  readonly table: Parcel | undefined;
   /** How large a slab its tensors need, and whether the one that was given fell short. */
   readonly tensorBytes: number;
   readonly hasOverflowed: boolean;
 }
 
-export type Column = ArrayLike<number>;
+export type NumberList = ArrayLike<number>;
 
-const LONG_COLUMN = 512;
+const LONG_LIST = 512;
 
 /**
- * A short column stays a plain array. Allocating any ArrayBuffer while large batches are young makes
+ * A short list stays a plain array. Allocating any ArrayBuffer while large batches are young makes
  * V8 collect at once, which promotes those batches and so brings on a full collection.
  */
-export function toColumn(
+export function toNumberList(
   values: readonly number[],
   Typed: typeof Uint8Array | typeof Float64Array,
-): Column {
-  if (values.length < LONG_COLUMN) return values;
-  const column = new Typed(values.length);
-  for (let i = 0; i < values.length; i++) column[i] = values[i];
-  return column;
+): NumberList {
+  if (values.length < LONG_LIST) return values;
+  const list = new Typed(values.length);
+  for (let i = 0; i < values.length; i++) list[i] = values[i];
+  return list;
 }
 
 /** Input positions: all of them, or the first if they are consecutive. */
-export type Indices = Column | number;
+export type Indices = NumberList | number;
 
 export function toIndices(positions: readonly number[]): Indices {
   const [first] = positions;
   return positions.every((position, i) => position === first + i)
     ? first
-    : toColumn(positions, Float64Array);
+    : toNumberList(positions, Float64Array);
 }
 
 export const indexAt = (indices: Indices, i: number): number =>
@@ -67,4 +69,7 @@ export const Tag = {
   tensor: 13,
   failure: 14,
   rejected: 15,
+  row: 16,
+  /** The data of a tensor of short byte strings: their lengths, and all their bytes in one. */
+  byteStrings: 17,
 } as const;

@@ -8,20 +8,29 @@ import {
   type TypedArray,
 } from '../../tensor/dtypes.ts';
 import { setField } from '../../tensor/structure.ts';
+import { valueAt, type Column } from '../../tensor/table/column.ts';
+import { Row, type Table } from '../../tensor/table/row.ts';
+import { tableOf } from '../../tensor/table/table.ts';
 import { Tensor } from '../../tensor/tensor.ts';
 import { Arena } from './arena.ts';
 import { Packer } from './packer.ts';
 import { Tag, type Parcel } from './parcel.ts';
 import { fromWire, type WireError } from './wire-error.ts';
 
-/** `onShared` hears of each value that has a part in shared memory. */
-export function unpack(parcel: Parcel, onShared?: (value: object) => void): Chunk {
+export interface Unpacking {
+  /** Hears of each value that has a part in shared memory. */
+  readonly onShared?: (value: object) => void;
+  /** Gives the table's rows as they are, and not their values. */
+  readonly keepsRows?: boolean;
+}
+
+export function unpack(parcel: Parcel, { onShared, keepsRows }: Unpacking = {}): Chunk {
   const values = new Array<unknown>(parcel.count);
   if (parcel.tags.length === 0) {
     for (let i = 0; i < parcel.count; i++) values[i] = parcel.numbers[i];
     return values;
   }
-  const reader = new ParcelReader(parcel);
+  const reader = new ParcelReader(parcel, keepsRows === true);
   for (let i = 0; i < parcel.count; i++) {
     reader.sawShared = false;
     const value = reader.read(0);
@@ -44,12 +53,17 @@ class ParcelReader {
   sawShared = false;
   readonly #parcel: Parcel;
   readonly #latestKeys: (readonly string[])[] = [];
+  readonly #keepsRows: boolean;
+  readonly #table: Table | undefined;
+  #row = 0;
   #tag = 0;
   #number = 0;
   #reference = 0;
 
-  constructor(parcel: Parcel) {
+  constructor(parcel: Parcel, keepsRows: boolean) {
     this.#parcel = parcel;
+    this.#keepsRows = keepsRows;
+    this.#table = parcel.table && tableOf(unpack(parcel.table)[0] as Column);
   }
 
   read(depth: number): unknown {
@@ -58,6 +72,10 @@ class ParcelReader {
         return this.#nextNumber();
       case Tag.reference:
         return this.#nextReference();
+      case Tag.row:
+        return this.#keepsRows
+          ? new Row(this.#table!, this.#row++)
+          : valueAt(this.#table!.column, this.#row++);
       case Tag.null:
         return null;
       case Tag.true:
@@ -77,6 +95,8 @@ class ParcelReader {
         return new Set(this.#readList(depth + 1));
       case Tag.bytes:
         return Buffer.from(this.#nextBuffer(), this.#nextNumber(), this.#nextNumber());
+      case Tag.byteStrings:
+        return this.#readByteStrings();
       case Tag.typedArray:
         return this.#readArray(DTYPES[this.#nextNumber()] as PackedDType);
       case Tag.tensor:
@@ -100,6 +120,15 @@ class ParcelReader {
     const record: Record<string, unknown> = {};
     for (const key of this.#latestKeys[depth]) setField(record, key, this.read(depth));
     return record;
+  }
+
+  #readByteStrings(): Buffer[] {
+    const items = new Array<Buffer>(this.#nextNumber());
+    const buffer = this.#nextBuffer();
+    for (let i = 0, at = this.#nextNumber(); i < items.length; at += items[i++].length) {
+      items[i] = Buffer.from(buffer, at, this.#nextNumber());
+    }
+    return items;
   }
 
   #readArray(dtype: PackedDType): TypedArray {

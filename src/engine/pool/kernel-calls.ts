@@ -4,6 +4,7 @@ import { callOf } from '../../graph/node.ts';
 import { failCall } from '../blame.ts';
 import { toIndices } from '../codec/parcel.ts';
 import type { CallsPlan } from '../planner.ts';
+import { afterCall } from '../row-calls.ts';
 import type { Scope } from '../scope.ts';
 import type { Processor } from '../streams/job-queue.ts';
 import type { Opening } from '../streams/opening.ts';
@@ -73,7 +74,9 @@ export class KernelCalls implements Processor {
       results = await this.#isolate(program, elements, indices);
     }
     leases.release(elements.slice(0, results.length));
-    return results;
+    if (!this.#plan.input.yieldsRows) return results;
+    const keepsRows = this.#plan.rows === 'kept';
+    return results.map((result, i) => afterCall(elements[i], result, keepsRows));
   }
 
   close(): void {
@@ -111,6 +114,7 @@ export class KernelCalls implements Processor {
       steps,
       indices: toIndices(indices),
       byteLimit,
+      tabulates: this.#plan.rows === 'made',
       firstPortion,
       failuresAreDropped: this.#plan.failuresAreDropped,
       notes: this.#innerNotes(indices),

@@ -20,7 +20,7 @@ export interface Program {
 
 let latestKernelId = 0;
 
-export async function programOf({ nodes }: CallsPlan, scope: Scope): Promise<Program> {
+export async function programOf({ nodes, rows }: CallsPlan, scope: Scope): Promise<Program> {
   const kernels = await Promise.all(
     nodes.map((node) => scope.run.once(kernelOf(callOf(node)!.fn)!, () => referTo(node))),
   );
@@ -28,7 +28,7 @@ export async function programOf({ nodes }: CallsPlan, scope: Scope): Promise<Pro
     const { yields, retries, timeoutMs } = callOf(node)!;
     return {
       kernel: kernels[i].id,
-      rules: { yields, retries, timeoutMs },
+      rules: { yields: rows === 'kept' ? ('vote' as const) : yields, retries, timeoutMs },
       culprit: { ...culpritOf(node) },
       key: siteKey(scope, node),
       round: scope.round,

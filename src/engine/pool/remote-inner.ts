@@ -72,6 +72,11 @@ export class RemoteInner extends Stream implements Reader {
     return first === undefined ? this.#after : advance(first.before, first.handed);
   }
 
+  override readyCount(): number {
+    const first = this.#held[0] as Held | undefined;
+    return first === undefined ? 0 : first.elements.length - first.handed;
+  }
+
   wake(): void {
     if (this.#isLast || this.isClosed || this.#fetching || this.#fault) return;
     const bytes = this.#held.reduce((sum, portion) => sum + portion.bytes, 0);

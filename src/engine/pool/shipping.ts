@@ -56,8 +56,9 @@ export class Shipping {
     { elements, indices, culprit, toTask, isMovable, isKept, ...rest }: Shipment,
   ): Promise<Delivery> {
     const arena = new Arena({ isShared: !isKept }, takeSlab);
-    const packer = new Packer(arena, !isKept);
+    const packer = new Packer(arena, { mayBorrow: !isKept });
     const failures = packElements(packer, elements, indices, culprit);
+    const input = packer.finish();
     const room = this.#roomFor(elements.length);
     const own = [...arena.own.keys()];
     const transfer = [
@@ -67,7 +68,7 @@ export class Shipping {
     const slabs = own.filter((buffer) => buffer instanceof SharedArrayBuffer);
     let unusedSlab = room.slab;
     try {
-      const dispatch = { task: toTask(packer.finish(), room), transfer, ...rest };
+      const dispatch = { task: toTask(input, room), transfer, ...rest };
       const reply = await (isMovable ? this.#runMovable(seat, dispatch) : seat.run(dispatch));
       if ('fault' in reply) throw fromWire(reply.fault);
       unusedSlab = undefined;

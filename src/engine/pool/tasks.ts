@@ -49,6 +49,8 @@ export interface CallTask extends KernelWork {
   readonly kind: 'call';
   readonly steps: readonly StepDescription[];
   readonly indices: Indices;
+  /** Small results come back as the rows of a table. */
+  readonly tabulates: boolean;
   /** The most elements to read from an inner dataset. */
   readonly firstPortion: number;
   /** What a restored checkpoint says of the inner datasets, by outer position. */

@@ -45,6 +45,10 @@ export class CursorStream extends Stream {
     return advance(this.#settled, this.position - this.#settled.position);
   }
 
+  override readyCount(): number {
+    return this.owed > 0 ? 0 : (this.#cursor.readyCount?.() ?? 0);
+  }
+
   protected read(limit: number): Awaitable<Chunk> {
     this.#noteIfSettled();
     return this.#cursor.pull(limit);

@@ -94,6 +94,10 @@ export abstract class Stream implements Input {
     return this.#hasEnded || (this.owed === 0 && this.canReadNow());
   }
 
+  readyCount(): number {
+    return 0;
+  }
+
   knownFailures(): KnownFailure[] {
     return [...(this.journal.inherited?.failed ?? [])]
       .filter(([position]) => position >= this.position)

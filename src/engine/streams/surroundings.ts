@@ -1,6 +1,7 @@
 import { Failure, type Chunk } from '../../graph/chunk.ts';
 import type { Context } from '../../graph/context.ts';
 import type {
+  Channel,
   CursorContext,
   Input,
   InputOptions,
@@ -10,7 +11,8 @@ import type {
 import type { Key } from '../../random/seeds.ts';
 import { culpritOf, locate } from '../blame.ts';
 import { CallContext, drawsUnder, type CallSite } from '../call-context.ts';
-import type { CursorPlan } from '../planner.ts';
+import type { CallsPlan, CursorPlan } from '../planner.ts';
+import { openChannel } from '../pool/channel.ts';
 import { inputScope, originOf, siteKey, type Effect, type Scope } from '../scope.ts';
 import type { Inputs } from './inputs.ts';
 import type { Opener } from './opening.ts';
@@ -59,6 +61,10 @@ export class Surroundings implements CursorContext {
     return this.#plan.failuresAreDropped;
   }
 
+  get mayGiveRows(): boolean {
+    return this.#plan.yieldsRows;
+  }
+
   get knownIdentity(): string | undefined {
     return this.#inputs.journal.inherited?.identity;
   }
@@ -86,6 +92,10 @@ export class Surroundings implements CursorContext {
     return this.#inputs.open(innerKey(position), (journal, mark) =>
       this.#opener.openInner(this.#plan, result, position, { scope: this.#scope, journal, mark }),
     );
+  }
+
+  openChannel(): Channel {
+    return openChannel(this.#plan.inputs[0] as CallsPlan, this.#scope);
   }
 
   callContext(index: number): Context {

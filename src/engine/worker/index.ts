@@ -25,7 +25,7 @@ export default async function handle({
   if (task.kind === 'close') return closeOwner(task.owner);
   if (ticket !== undefined && !claim(poolThread!.beacon!, ticket)) return undefined;
   const arena = new Arena(task.room);
-  const packer = new Packer(arena);
+  const packer = new Packer(arena, { tabulates: task.kind === 'call' && task.tabulates });
   const clock = { start: performance.now() };
   try {
     if (task.kind === 'gather') runGather(task, packer);

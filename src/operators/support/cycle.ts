@@ -1,4 +1,4 @@
-import { until, whenReady, type Awaitable } from '../../awaitable.ts';
+import { allReady, until, whenReady, type Awaitable } from '../../awaitable.ts';
 import { Backlog } from '../../graph/backlog.ts';
 import { failedInReplay, isFailure, type Chunk } from '../../graph/chunk.ts';
 import type { Mark } from '../../graph/mark.ts';
@@ -21,7 +21,7 @@ export interface CycleState {
   readonly next: number;
 }
 
-type Inner = Pick<Input, 'position' | 'pull' | 'hasReady' | 'close'>;
+type Inner = Pick<Input, 'position' | 'pull' | 'hasReady' | 'readyCount' | 'close'>;
 
 interface Slot {
   readonly outer: number;
@@ -52,6 +52,10 @@ class Listed implements Inner {
     return true;
   }
 
+  readyCount(): number {
+    return this.#items.length - this.position;
+  }
+
   close(): void {}
 }
 
@@ -61,6 +65,7 @@ const isSpent = ({ inner }: Slot): boolean => inner instanceof Listed && inner.i
 export class CycleCursor implements Cursor<CycleState> {
   readonly #context: CursorContext;
   readonly #cycle: Cycle;
+  readonly #toInner: (result: unknown) => unknown;
   readonly #input: Input;
   readonly #backlog: Backlog;
   readonly #slots: (Slot | undefined)[];
@@ -73,7 +78,14 @@ export class CycleCursor implements Cursor<CycleState> {
   #hasEnded = false;
   #openCount = 0;
 
-  constructor(context: CursorContext, cycle: Cycle, state: CycleState | undefined) {
+  /** `toInner` makes a dataset of each result, if the function's results are not that already. */
+  constructor(
+    context: CursorContext,
+    cycle: Cycle,
+    state: CycleState | undefined,
+    toInner = (result: unknown): unknown => result,
+  ) {
+    this.#toInner = toInner;
     this.#context = context;
     this.#cycle = cycle;
     this.#input = context.openInput();
@@ -121,6 +133,8 @@ export class CycleCursor implements Cursor<CycleState> {
   }
 
   #step(out: Chunk, limit: number): Awaitable<Chunk | undefined> {
+    const rounds = this.#readyRounds(limit - out.length);
+    if (rounds > 1) return this.#weave(rounds, out);
     const slot = this.#slots[this.#turn];
     if (slot === undefined) return this.#fillSlot(out, limit);
     if (out.length > 0 && !slot.inner.hasReady()) return out;
@@ -128,6 +142,30 @@ export class CycleCursor implements Cursor<CycleState> {
     const chunk = slot.inner.pull(wanted);
     if (chunk instanceof Promise) return chunk.then((arrived) => this.#accept(slot, arrived, out));
     return this.#accept(slot, chunk, out);
+  }
+
+  /** How many whole rounds can be taken from here with no slot to fill or to wait for. */
+  #readyRounds(room: number): number {
+    if (this.#turn > 0 || this.#inBlock > 0 || this.#openCount === 0) return 0;
+    if (this.#openCount < this.#cycle.cycleLength && !this.#hasEnded) return 0;
+    let ready = room / this.#openCount;
+    for (const slot of this.#slots) if (slot) ready = Math.min(ready, slot.inner.readyCount());
+    return Math.floor(ready / this.#cycle.blockLength);
+  }
+
+  /** Pulls once from each slot, and not once for each block. */
+  #weave(rounds: number, out: Chunk): Awaitable<undefined> {
+    const { blockLength } = this.#cycle;
+    const count = rounds * blockLength;
+    const pulled = this.#slots.flatMap((slot) => (slot ? [slot.inner.pull(count)] : []));
+    return whenReady(allReady(pulled), (chunks) => {
+      for (let start = 0; start < count; start += blockLength) {
+        for (const chunk of chunks) {
+          for (let i = start; i < start + blockLength; i++) out.push(chunk[i]);
+        }
+      }
+      return undefined;
+    });
   }
 
   #accept(slot: Slot, chunk: Chunk, out: Chunk): undefined {
@@ -163,10 +201,10 @@ export class CycleCursor implements Cursor<CycleState> {
   }
 
   #open(turn: number, outer: number, result: unknown, given: number): void {
-    const items = isFailure(result) ? [result] : result;
+    const items = isFailure(result) ? [result] : this.#toInner(result);
     const inner = Array.isArray(items)
       ? new Listed(items, given)
-      : this.#context.openInner(result, outer);
+      : this.#context.openInner(items, outer);
     this.#slots[turn] = { outer, inner };
     this.#openCount++;
   }

@@ -88,6 +88,12 @@ function inCodeUnits(utf8: Uint8Array, offsets: Int32Array): Int32Array {
   return cuts;
 }
 
+export function joinedColumn(strings: readonly string[]): TextColumn {
+  const cuts = new Int32Array(strings.length + 1);
+  for (let row = 0; row < strings.length; row++) cuts[row + 1] = cuts[row] + strings[row].length;
+  return textColumn(strings.join(''), cuts.subarray(0, -1), cuts.subarray(1));
+}
+
 export function recordColumn(
   length: number,
   names: readonly string[],
@@ -100,13 +106,13 @@ export function valueColumn(values: readonly unknown[]): ValueColumn {
   return { kind: 'values', length: values.length, values };
 }
 
-/** The element that a row stands for. Its memory is a view of the column's. */
+/** The element that a row stands for. Its bytes and arrays are views of the column's. */
 export function valueAt(column: Column, row: number): unknown {
   switch (column.kind) {
     case 'fixed':
       return fixedAt(column, row);
     case 'text':
-      return column.text.slice(column.starts[row], column.ends[row]);
+      return detached(sliceOfText(column, row));
     case 'ragged':
       return raggedAt(column, row);
     case 'record':
@@ -115,6 +121,17 @@ export function valueAt(column: Column, row: number): unknown {
       return column.values[row];
   }
 }
+
+export function sliceOfText({ text, starts, ends }: TextColumn, row: number): string {
+  return text.slice(starts[row], ends[row]);
+}
+
+/** From this length on, V8 makes a slice a pointer that keeps the whole text alive. */
+const SHORTEST_POINTING_SLICE = 13;
+
+/** Slicing a concatenation first copies it. */
+const detached = (slice: string): string =>
+  slice.length < SHORTEST_POINTING_SLICE ? slice : ` ${slice}`.slice(1);
 
 function fixedAt({ dtype, shape, data }: FixedColumn, row: number): unknown {
   if (shape.length === 0) return dtype === 'bool' ? data[row] !== 0 : data[row];

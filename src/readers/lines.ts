@@ -1,10 +1,7 @@
-import { Dataset } from './dataset.ts';
-import type { Patterns } from './io/file-list.ts';
-import { linesNode } from './io/lines/node.ts';
-import type { ReaderOptions } from './io/reader-node.ts';
-
-/** A path, a glob, a `file:` URL, a list of these, or a dataset of paths. */
-export type Files = Patterns | Dataset<string>;
+import { Dataset } from '../dataset.ts';
+import { linesNode } from '../io/lines/node.ts';
+import type { ReaderOptions } from '../io/reading/reader.ts';
+import type { Files } from './files.ts';
 
 export interface ReadLinesOptions<Encoding extends string = string> extends ReaderOptions {
   /** An encoding that `TextDecoder` knows, or 'bytes' for Buffers. Defaults to 'utf-8'. */

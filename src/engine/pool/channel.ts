@@ -1,0 +1,137 @@
+import type { Context } from '../../graph/context.ts';
+import { callOf } from '../../graph/node.ts';
+import type { Channel } from '../../graph/operator.ts';
+import { failCall } from '../blame.ts';
+import type { CallsPlan } from '../planner.ts';
+import { createController } from '../run.ts';
+import type { Reader } from '../scheduler.ts';
+import type { Scope } from '../scope.ts';
+import { lossError, programOf, type Program } from './program.ts';
+import type { Seat } from './seat.ts';
+import { withSpareThread } from './shared-pool.ts';
+import { Shipping } from './shipping.ts';
+import { newOwner } from './tasks.ts';
+import { Recalled, ThreadLost } from './thread.ts';
+
+export function openChannel(plan: CallsPlan, scope: Scope): Channel {
+  return scope.run.scheduler.threads > 0 ? new PoolChannel(plan, scope) : localChannel(plan, scope);
+}
+
+function localChannel({ node }: CallsPlan, { run }: Scope): Channel {
+  const controller = createController();
+  const context = { signal: controller.signal } as Context;
+  return {
+    threads: 0,
+    get budget() {
+      return run.scheduler.share;
+    },
+    call: async (argument) => callOf(node)!.fn(argument, context),
+    close: () => controller.abort(),
+  };
+}
+
+/** Each call is a task of its own. */
+class PoolChannel implements Channel, Reader {
+  readonly threads: number;
+  readonly depth: number;
+  readonly #plan: CallsPlan;
+  readonly #scope: Scope;
+  readonly #shipping: Shipping;
+  readonly #owner = newOwner();
+  readonly #usedSeats = new Set<Seat>();
+  readonly #lanes = new WeakMap<object, Seat>();
+  #program: Promise<Program> | undefined;
+  #isClosed = false;
+
+  constructor(plan: CallsPlan, scope: Scope) {
+    this.threads = scope.run.scheduler.threads;
+    this.depth = plan.node.depth;
+    this.#plan = plan;
+    this.#scope = scope;
+    this.#shipping = new Shipping(scope.run, false);
+    scope.run.scheduler.enrol(this);
+  }
+
+  get budget(): number {
+    return this.#scope.run.scheduler.share;
+  }
+
+  /** It is enrolled only for its share of the budget. */
+  wake(): void {}
+
+  async call(argument: unknown, lane?: object): Promise<unknown> {
+    const program = await (this.#program ??= programOf(this.#plan, this.#scope));
+    try {
+      return await this.#send(() => this.#seatFor(lane), program, argument, lane === undefined);
+    } catch (error) {
+      if (!(error instanceof ThreadLost)) throw error;
+      return withSpareThread((seat) => this.#isolate(seat, program, argument));
+    }
+  }
+
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    this.#scope.run.scheduler.withdraw(this);
+    await Promise.all([...this.#usedSeats].map((seat) => seat.cancel(this.#owner)));
+  }
+
+  #seatFor(lane: object | undefined): Seat {
+    const { scheduler } = this.#scope.run;
+    const known = lane && this.#lanes.get(lane);
+    const seat = known && scheduler.seats().includes(known) ? known : scheduler.anySeat();
+    if (lane) this.#lanes.set(lane, seat);
+    return seat;
+  }
+
+  /** Any task on a thread may have ended it. Alone, only this one can. */
+  async #isolate(seat: Seat, program: Program, argument: unknown): Promise<unknown> {
+    try {
+      return await this.#send(() => seat, program, argument, false);
+    } catch (error) {
+      if (!(error instanceof ThreadLost)) throw error;
+      const [step] = program.steps;
+      return failCall(lossError(step, error), step.culprit, 0, undefined);
+    } finally {
+      this.#usedSeats.delete(seat);
+    }
+  }
+
+  async #send(
+    chooseSeat: () => Seat,
+    { steps, kernels }: Program,
+    argument: unknown,
+    isMovable: boolean,
+  ): Promise<unknown> {
+    const work = {
+      kind: 'call' as const,
+      owner: this.#owner,
+      steps,
+      indices: 0,
+      byteLimit: Infinity,
+      tabulates: false,
+      firstPortion: 0,
+      failuresAreDropped: false,
+      notes: undefined,
+    };
+    while (!this.#isClosed) {
+      const seat = chooseSeat();
+      this.#usedSeats.add(seat);
+      try {
+        const { results } = await this.#shipping.send(seat, {
+          elements: [argument],
+          indices: [0],
+          culprit: steps[0].culprit,
+          kernels,
+          timeoutMs: undefined,
+          isMovable,
+          isKept: true,
+          toTask: (input, room) => ({ ...work, input, room }),
+        });
+        return results[0];
+      } catch (error) {
+        if (!(error instanceof Recalled)) throw error;
+      }
+    }
+    throw new Recalled();
+  }
+}

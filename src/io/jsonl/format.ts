@@ -1,0 +1,66 @@
+import { invalidArgument, messageOf, MillraceError } from '../../errors.ts';
+import { columnOf } from '../../tensor/table/builder.ts';
+import { sliceOfText, valueAt } from '../../tensor/table/column.ts';
+import { linesFormat, type LineOptions } from '../lines/format.ts';
+import type { LinePlace } from '../lines/parse.ts';
+import type { Format, Problem, Records } from '../reading/format.ts';
+import { parseJson } from './parse.ts';
+
+export const jsonLinesFormat: Format<LineOptions, undefined, LinePlace> = {
+  ...linesFormat,
+  op: 'readJsonLines',
+  check(options) {
+    if (options.encoding !== 'bytes') return linesFormat.check(options);
+    throw invalidArgument("JSON is text, so encoding cannot be 'bytes'. readLines() gives bytes.");
+  },
+  spec: () => undefined,
+  read: async (file, from, stop) => parseEach(await linesFormat.read(file, from, stop)),
+};
+
+/** Blank lines are passed over. */
+function parseEach(given: Records<LinePlace>): Records<LinePlace> {
+  const { column, offsets, lines } = given;
+  const unreadable = new Map(given.problems?.map((problem) => [problem.row, problem]));
+  const values: unknown[] = [];
+  const problems: Problem[] = [];
+  const kept: number[] = [];
+  for (let i = 0; i < column.length; i++) {
+    const line = column.kind === 'text' ? sliceOfText(column, i) : (valueAt(column, i) as string);
+    // This also drops the byte order marks that joining files leaves in the middle.
+    const text = line?.trim();
+    if (text === '') continue;
+    const row = kept.push(i) - 1;
+    try {
+      if (text === undefined) problems.push({ ...unreadable.get(i)!, row });
+      else values[row] = parseJson(text);
+    } catch (error) {
+      problems.push({ row, ...explain(error, text) });
+    }
+  }
+  // A stand-in that is like the other values keeps their column compact.
+  const standIn = values.find((value) => value !== undefined);
+  for (const { row } of problems) values[row] = standIn;
+  const pick = (all: Int32Array | undefined): Int32Array | undefined =>
+    kept.length === column.length ? all : Int32Array.from(kept, (i) => all![i]);
+  return {
+    ...given,
+    column: columnOf(values),
+    problems,
+    offsets: pick(offsets),
+    lines: pick(lines),
+  };
+}
+
+function explain(error: unknown, text: string): Omit<Problem, 'row'> {
+  if (error instanceof MillraceError) return { code: error.code, message: error.message };
+  return {
+    code: 'ERR_DATA_LOSS',
+    message: `it is not valid JSON (${messageOf(error)}).${hint(text)}`,
+  };
+}
+
+function hint(text: string): string {
+  if (text.includes('\0')) return " If the file is UTF-16, set the encoding option to 'utf-16le'.";
+  const isFragment = text === '[' || text === '{' || text.endsWith(',');
+  return isFragment ? ' JSON Lines has one whole value on each line, with no commas between.' : '';
+}

@@ -1,0 +1,124 @@
+import { resolve } from 'node:path';
+import { invalidArgument, show } from '../../errors.ts';
+import { checkCall, type Call } from '../../graph/call.ts';
+import type { Context } from '../../graph/context.ts';
+import { createNode, NODE, nodeOf } from '../../graph/node.ts';
+import {
+  defineOperator,
+  type Cursor,
+  type CursorContext,
+  type Node,
+  type Operator,
+} from '../../graph/operator.ts';
+import type { NodeOptions } from '../../graph/params.ts';
+import type { Kernel } from '../../kernels/kernel.ts';
+import { checkCycle, type CycleOptions } from '../../operators/interleave.ts';
+import { CycleCursor, type Cycle, type CycleState } from '../../operators/support/cycle.ts';
+import { checkCwd, inputFileList, type Patterns } from '../file-list.ts';
+import type { FileOptions } from '../file-options.ts';
+import { toPath } from '../pattern.ts';
+import { FileCursor, type FileParams, type FilePosition } from './file-cursor.ts';
+import type { Format, Place } from './format.ts';
+import type { Part } from './part.ts';
+import { readHead, readPart, type Head, type PartRequest } from './requests.ts';
+
+export interface ReaderOptions extends NodeOptions, CycleOptions, FileOptions {
+  /** The folder that relative paths start from. */
+  readonly cwd?: string | URL;
+}
+
+/** What a format's kernel needs to read any file. */
+export interface FileArgs<Options> {
+  readonly cwd: string;
+  readonly options: Options;
+}
+
+interface Params<Options> extends Cycle {
+  readonly name: string;
+  readonly call: Call;
+  readonly options: Options;
+}
+
+const KNOWN = ['cwd', 'cycleLength', 'blockLength', 'compression', 'maxRecordBytes'];
+
+const records = defineOperator<FileParams, FilePosition>({
+  op: 'records',
+  open: (context, params, position) => new FileCursor(context, params, position),
+});
+
+const isRequest = (argument: unknown): argument is PartRequest =>
+  (argument as PartRequest | undefined)?.stamp !== undefined;
+
+/**
+ * A reader is an interleave of its files. Its kernel opens each one ahead of its turn, and is then
+ * called for one part of it after another.
+ */
+export class Reader<Options extends FileOptions, Layout, At extends Place> {
+  readonly #format: Format<Options, Layout>;
+  readonly #operator: Operator<Params<Options>>;
+
+  constructor(format: Format<Options, Layout, At>) {
+    this.#format = format;
+    this.#operator = defineOperator<Params<Options>, CycleState>({
+      op: format.op,
+      traits: { makesRows: true },
+      spec: ({ options }) => format.spec(options),
+      // The limit is left out so that it can be raised to get past a large record.
+      identity: ({ cycleLength, blockLength, options }) => ({
+        cycleLength,
+        blockLength,
+        options: { ...options, maxRecordBytes: undefined },
+      }),
+      call: ({ call }) => call,
+      open: (context, params, state) => this.#open(context, params, state),
+    });
+  }
+
+  /** The body of the format's kernel. */
+  readonly readPart = (
+    file: unknown,
+    { args, signal }: Context<FileArgs<Options>>,
+  ): Promise<Head | Part> => {
+    if (isRequest(file)) return readPart(this.#format, file, args.options, signal);
+    if (typeof file !== 'string') throw invalidArgument(`Expected a path, but got ${show(file)}.`);
+    return readHead(this.#format, resolve(args.cwd, toPath(file)), args.options);
+  };
+
+  node(
+    kernel: Kernel<unknown, unknown, FileArgs<Options>>,
+    files: unknown,
+    given: ReaderOptions & Options,
+  ): Node {
+    return createNode(this.#operator, {
+      inputs: [nodeOf(files) ?? inputFileList(files as Patterns, given?.cwd)],
+      options: given,
+      known: [...KNOWN, ...this.#format.known],
+      params: (name) => {
+        const options = this.#format.check(given);
+        const read = kernel.with({ cwd: checkCwd(given.cwd), options });
+        return { ...checkCycle(given, 1), name, options, call: checkCall(read, 'result', {}) };
+      },
+    });
+  }
+
+  #open(
+    context: CursorContext,
+    params: Params<Options>,
+    state: CycleState | undefined,
+  ): Cursor<CycleState> {
+    const shared = {
+      channel: context.openChannel(),
+      files: params.cycleLength,
+      canLocate: this.#format.locate !== undefined,
+      givesRows: context.mayGiveRows,
+    };
+    const toDataset = (head: unknown): object => ({
+      [NODE]: createNode(records, {
+        options: { name: params.name },
+        params: () => ({ ...shared, head: head as Head }),
+      }),
+    });
+    const cursor = new CycleCursor(context, params, state, toDataset);
+    return Object.assign(cursor, { close: () => shared.channel.close() });
+  }
+}

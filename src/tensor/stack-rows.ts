@@ -1,0 +1,66 @@
+import { storeValues } from './convert.ts';
+import { allocateOwned, plainDType } from './dtypes.ts';
+import type { Field } from './field.ts';
+import { stackValues } from './stack-values.ts';
+import { setField, type Fields } from './structure.ts';
+import type { FixedColumn, RaggedColumn, RecordColumn } from './table/column.ts';
+import { forEachVector, gatherFixed, lengthsOf } from './table/gather.ts';
+import { fieldOf, isAll, valuesOf, type Selection } from './table/selection.ts';
+import { Tensor } from './tensor.ts';
+
+/**
+ * Gives what `stackValues` would for the rows' values, without making them. Whatever is unusual or
+ * an error is left to that function.
+ */
+export function stackRows(rows: Selection, field: Field): unknown {
+  return stackDirectly(rows, field) ?? stackValues(valuesOf(rows), field);
+}
+
+function stackDirectly(rows: Selection, field: Field): unknown {
+  if (isAll('record', rows)) return stackRecords(rows, field);
+  if (isAll('fixed', rows)) return stackFixed(rows, field);
+  if (isAll('ragged', rows) && rows.columns[0].form !== 'bytes') return stackVectors(rows, field);
+  const dtype = isAll('text', rows) ? 'string' : isAll('ragged', rows) ? 'bytes' : undefined;
+  if (dtype === undefined || field.chooseDType(dtype) !== dtype) return undefined;
+  return new Tensor(dtype, valuesOf(rows) as string[]);
+}
+
+function stackRecords(rows: Selection<RecordColumn>, field: Field): Fields {
+  const [{ names }] = rows.columns;
+  field.checkNames(names);
+  const batch = {};
+  names.forEach((name, i) => setField(batch, name, stackRows(fieldOf(rows, i), field.part(name))));
+  return batch;
+}
+
+function stackFixed(rows: Selection<FixedColumn>, field: Field): Tensor | undefined {
+  const [{ dtype: stored, shape }] = rows.columns;
+  if (field.isPadded && shape.length > 0) return undefined;
+  const dtype = field.chooseDType(shape.length === 0 ? plainDType(stored) : stored);
+  const batchShape = [rows.length, ...shape];
+  if (dtype === stored) return new Tensor(dtype, gatherFixed(rows, field.allocate), batchShape);
+  if (stored === 'bool') return undefined;
+  const values = gatherFixed(rows, allocateOwned);
+  const data = field.createData(dtype, values.length);
+  storeValues(dtype, data, 0, values, field.subject);
+  return new Tensor(dtype, data, batchShape);
+}
+
+function stackVectors(rows: Selection<RaggedColumn>, field: Field): Tensor | undefined {
+  const [{ dtype: stored, form }] = rows.columns;
+  let [longest, filled] = [0, 0];
+  for (const length of lengthsOf(rows)) {
+    longest = Math.max(longest, length);
+    filled += length;
+  }
+  const width = field.padSizes(1)[0] ?? longest;
+  const size = rows.length * width;
+  if (filled === 0 || longest > width || (filled < size && !field.isPadded)) return undefined;
+  const dtype = field.chooseDType(form === 'list' ? plainDType(stored) : stored);
+  const data = field.createData(dtype, size, filled);
+  forEachVector(rows, (vector, row) => {
+    if (dtype === stored) (data as Int32Array).set(vector as Int32Array, row * width);
+    else storeValues(dtype, data, row * width, vector, field.subject);
+  });
+  return new Tensor(dtype, data, [rows.length, width]);
+}
