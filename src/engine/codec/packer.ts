@@ -2,7 +2,14 @@ import { invalidArgument, messageOf, show, type MillraceError } from '../../erro
 import { isFailure, REJECTED } from '../../graph/chunk.ts';
 import { nodeOf } from '../../graph/node.ts';
 import { copyBytes } from '../../tensor/copy.ts';
-import { ARRAY_CLASSES, DTYPES, dtypeOfArray, type Allocator } from '../../tensor/dtypes.ts';
+import {
+  ARRAY_CLASSES,
+  DTYPES,
+  dtypeOfArray,
+  type Allocator,
+  type PackedDType,
+  type TypedArray,
+} from '../../tensor/dtypes.ts';
 import { describePath, extendPath, isPlainArray, type Fields } from '../../tensor/structure.ts';
 import { isRow } from '../../tensor/table/row.ts';
 import { isTensor, type Tensor } from '../../tensor/tensor.ts';
@@ -59,14 +66,7 @@ export class Packer {
   }
 
   /** Tensors made with this are in the parcel already, and `add` does not copy them. */
-  readonly allocate: Allocator = (dtype, length) => {
-    const ArrayClass = ARRAY_CLASSES[dtype];
-    const buffer = this.#arena.reserve(
-      length * ArrayClass.BYTES_PER_ELEMENT,
-      !this.#packing.avoidsSlabs,
-    );
-    return new ArrayClass(buffer, this.#arena.offset, length);
-  };
+  readonly allocate: Allocator = (dtype, length) => this.#allocate(dtype, length, true);
 
   /** Throws, and adds nothing, if the value cannot be cloned. `what` names it in that error. */
   add(value: unknown, what: string): void {
@@ -112,9 +112,19 @@ export class Packer {
     };
   }
 
+  #allocate(dtype: PackedDType, length: number, isTensor: boolean): TypedArray {
+    const ArrayClass = ARRAY_CLASSES[dtype];
+    const size = length * ArrayClass.BYTES_PER_ELEMENT;
+    const buffer = this.#arena.reserve(size, isTensor && !this.#packing.avoidsSlabs);
+    return new ArrayClass(buffer, this.#arena.offset, length);
+  }
+
   #packTable(): Parcel {
-    const packer = new Packer(this.#arena, { avoidsSlabs: true });
-    packer.add(this.#rows.finish(packer.allocate), 'the rows');
+    // Only a task's input is sure to be done with when the task is.
+    const packer = new Packer(this.#arena, { avoidsSlabs: !this.#packing.mayBorrow });
+    const allocate: Allocator = (dtype, length) =>
+      packer.#allocate(dtype, length, dtype !== 'uint8');
+    packer.add(this.#rows.finish(allocate), 'the rows');
     return packer.finish();
   }
 
