@@ -3,6 +3,7 @@ import type { DType } from '../../tensor/dtypes.ts';
 import { asLeaf } from '../../tensor/leaf.ts';
 import { flatten, type Flattened } from '../../tensor/nested.ts';
 import type { Fields } from '../../tensor/structure.ts';
+import type { Tensor } from '../../tensor/tensor.ts';
 import {
   BYTES_LIST,
   DELIMITED,
@@ -31,6 +32,13 @@ export function toExample(record: Fields, declared: (name: string) => DType | un
     writer.enclose(ENTRY, entry);
   }
   writer.enclose(FEATURES, 0);
+  return writer.finish();
+}
+
+/** Encodes a lone Feature. */
+export function toFeature(name: string, { dtype, data }: Tensor): Buffer {
+  const writer = new WireWriter();
+  writeFeature(writer, name, dtype, data);
   return writer.finish();
 }
 
