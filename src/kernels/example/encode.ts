@@ -102,8 +102,8 @@ function checkFloats(name: string, values: ArrayLike<unknown>, dtype: DType): Ar
   return values as ArrayLike<number>;
 }
 
-function toInt64(name: string, value: unknown): bigint {
-  if (Number.isSafeInteger(value) || typeof value === 'boolean') return BigInt(value as number);
+function toInt64(name: string, value: unknown): bigint | number {
+  if (Number.isSafeInteger(value) || typeof value === 'boolean') return Number(value);
   if (typeof value === 'bigint' && BigInt.asIntN(64, value) === value) return value;
   const mayBeRounded = Number.isInteger(value);
   throw misfit(

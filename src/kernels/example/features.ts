@@ -9,8 +9,8 @@ import { flattenField } from './encode.ts';
 
 interface DefaultValues {
   float32: Nested<number> | Float32Array;
-  int64: Nested<number | bigint> | BigInt64Array;
-  bytes: Nested<Uint8Array | string>;
+  int64: Nested<number> | Nested<bigint> | BigInt64Array;
+  bytes: Nested<Uint8Array> | Nested<string>;
   string: Nested<string>;
 }
 

@@ -15,7 +15,7 @@ const MAX_SCRATCH_BYTES = 2 ** 30;
 /** Half of the longest string that V8 can make. */
 const MAX_TEXT_BYTES = 2 ** 28;
 /** A thread keeps no more than this for a feature between calls. */
-const KEPT_BYTES = 4 * 1024 * 1024;
+const KEPT_BYTES = 32 * 1024 * 1024;
 /** Up to this size, a loop copies faster than a call that needs a view. */
 const SHORT_BYTES = 64;
 
@@ -120,12 +120,17 @@ class Int64s implements List {
       let byte = bytes[at++];
       let low = byte & 0x7f;
       let high = 0;
-      for (let shift = 7; byte >= 0x80; shift += 7) {
-        byte = bytes[at++];
-        if (shift < 32) low |= (byte & 0x7f) << shift;
-        if (shift < 28) continue;
-        if (shift > 63) throw malformed();
-        high |= shift === 28 ? (byte & 0x7f) >> 4 : (byte & 0x7f) << (shift - 32);
+      if (byte >= 0x80) low |= ((byte = bytes[at++]) & 0x7f) << 7;
+      if (byte >= 0x80) low |= ((byte = bytes[at++]) & 0x7f) << 14;
+      if (byte >= 0x80) low |= ((byte = bytes[at++]) & 0x7f) << 21;
+      if (byte >= 0x80) {
+        // The fifth byte lies across the two words.
+        low |= (byte = bytes[at++]) << 28;
+        high = (byte & 0x7f) >> 4;
+        for (let shift = 3; byte >= 0x80; shift += 7) {
+          if (shift > 31) throw malformed();
+          high |= ((byte = bytes[at++]) & 0x7f) << shift;
+        }
       }
       words[word++] = low;
       words[word++] = high;

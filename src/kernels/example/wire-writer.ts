@@ -1,7 +1,7 @@
 const SPARE_BYTES = 256;
 
 const int64 = new BigInt64Array(1);
-const halves = new Uint32Array(int64.buffer);
+const halves = new Int32Array(int64.buffer);
 
 /** Writes a protobuf from its last byte to its first, so each length is known when it is needed. */
 export class WireWriter {
@@ -18,7 +18,9 @@ export class WireWriter {
     this.#varint(tag, 0);
   }
 
-  int64(value: bigint): void {
+  /** A bigint that fits, or a safe integer. */
+  int64(value: bigint | number): void {
+    if (typeof value === 'number') return this.#varint(value | 0, Math.floor(value / 2 ** 32));
     int64[0] = value;
     this.#varint(halves[0], halves[1]);
   }
@@ -44,7 +46,7 @@ export class WireWriter {
 
   #varint(low: number, high: number): void {
     const bits = high === 0 ? 32 - Math.clz32(low | 1) : 64 - Math.clz32(high);
-    const size = Math.ceil(bits / 7);
+    const size = ((bits + 6) / 7) | 0;
     let at = this.#claim(size);
     for (const last = at + size - 1; at < last; at++) {
       this.#bytes[at] = low | 0x80;

@@ -1,0 +1,2 @@
+import './encode.ts';
+import './parse.ts';
