@@ -1,2 +1,3 @@
 import './encode.ts';
 import './parse.ts';
+import './tfrecord.ts';

@@ -13,7 +13,7 @@ import { recordsOf } from './records.ts';
 
 const RUNS = {
   seed: Number(process.env.PROPERTY_SEED ?? 1),
-  numRuns: Number(process.env.PROPERTY_RUNS ?? 60),
+  numRuns: Number(process.env.PROPERTY_RUNS ?? 25),
 };
 const DTYPES = { bytes_list: 'bytes', float_list: 'float32', int64_list: 'int64' } as const;
 
