@@ -8,9 +8,10 @@ import type { FeatureDType } from './features.ts';
 import { DELIMITED, ONE_FLOAT, ONE_INT64 } from './schema.ts';
 import { malformed, type WireReader } from './wire-reader.ts';
 
-/** In one feature of one call. Each is an object, which takes fifty times the bytes of an empty one. */
+// The limits are for one feature in one call.
+
+/** Each becomes an object of about 100 bytes, though it may take only two in the record. */
 const MAX_BYTE_STRINGS = 2 ** 23;
-/** In one feature of one call. */
 const MAX_SCRATCH_BYTES = 2 ** 30;
 /** Half of the longest string that V8 can make. */
 const MAX_TEXT_BYTES = 2 ** 28;
@@ -139,22 +140,29 @@ class Int64s implements List {
   }
 }
 
-/** Views of the records, so that an image is not copied. */
+/** Views of the records, so that an image is not copied. None is made until all are counted. */
 class ByteStrings implements List {
   count = 0;
-  #values: Buffer[] = [];
+  #records: Buffer[] = [];
+  readonly #bounds = new Words();
 
   read(wire: WireReader, tag: number, end: number): void {
     const stop = enterByteString(wire, tag, end, this.count);
-    this.#values[this.count++] = wire.bytes.subarray(wire.at, stop);
-    wire.at = stop;
+    const bounds = this.#bounds.reserve(2 * this.count + 2);
+    bounds[2 * this.count] = wire.at;
+    bounds[2 * this.count + 1] = wire.at = stop;
+    this.#records[this.count++] = wire.bytes;
   }
 
   take(): Buffer[] {
-    const values = this.#values;
-    values.length = this.count;
-    this.#values = [];
+    const bounds = this.#bounds.array;
+    this.#records.length = this.count;
+    const values = this.#records.map((record, i) =>
+      record.subarray(bounds[2 * i], bounds[2 * i + 1]),
+    );
     this.count = 0;
+    this.#records = [];
+    this.#bounds.release();
     return values;
   }
 }
