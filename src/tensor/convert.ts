@@ -32,7 +32,7 @@ export function storeValues(
 }
 
 /** Returns the index of the first value that does not fit, or -1. */
-function storeEach(
+export function storeEach(
   dtype: DType,
   target: TensorData[DType],
   offset: number,
