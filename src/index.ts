@@ -33,6 +33,11 @@ export type { Files } from './readers/files.ts';
 export { readJsonLines, type ReadJsonLinesOptions } from './readers/json-lines.ts';
 export { readLines, type ReadLinesOptions } from './readers/lines.ts';
 export { readTFRecords, type ReadTFRecordsOptions } from './readers/tfrecords.ts';
+export {
+  readWebDataset,
+  type ReadWebDatasetOptions,
+  type WebDatasetSample,
+} from './readers/webdataset.ts';
 export type { DType, NumericDType, Scalar, TensorData } from './tensor/dtypes.ts';
 export type { ElementSpec, TensorSpec } from './tensor/spec.ts';
 export { Tensor, type Nested } from './tensor/tensor.ts';
