@@ -30,9 +30,11 @@ export type {
 } from './operators/index.ts';
 export type { Seed } from './random/seeds.ts';
 export type { Files } from './readers/files.ts';
+export { readFixedLength, type ReadFixedLengthOptions } from './readers/fixed-length.ts';
 export { readJsonLines, type ReadJsonLinesOptions } from './readers/json-lines.ts';
 export { readLines, type ReadLinesOptions } from './readers/lines.ts';
 export { readTFRecords, type ReadTFRecordsOptions } from './readers/tfrecords.ts';
+export { readNpy, type NpyRow, type ReadNpyOptions } from './readers/npy.ts';
 export {
   readWebDataset,
   type ReadWebDatasetOptions,
