@@ -61,7 +61,8 @@ const MAX_RANK = 64;
 
 export function parseItemType(descr: Literal | undefined): ItemType {
   if (Array.isArray(descr)) return parseStruct(descr);
-  const match = typeof descr === 'string' && /^([<>|=]?)([a-zA-Z])(\d{0,10})(?:\[\w+\])?$/.exec(descr);
+  const match =
+    typeof descr === 'string' && /^([<>|=]?)([a-zA-Z])(\d{0,10})(?:\[\w+\])?$/.exec(descr);
   if (!match) throw damagedHeader(`${show(descr)} is not a dtype`);
   const [, order, letter, digits] = match;
   const [size, isBigEndian] = [Number(digits), order === '>'];
