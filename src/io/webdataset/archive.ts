@@ -55,7 +55,7 @@ export class Archive {
         throw damagedHeader(at);
       }
       if (!EXTENSION_TYPES.includes(header.type)) {
-        return toMember({ ...header, ...overrides }, contentStart);
+        return toMember(header, overrides, contentStart);
       }
       at = contentStart + padded(header.size);
       if (at - start > MAX_EXTENSION_BYTES) throw longExtension(start);
@@ -115,7 +115,9 @@ export class Archive {
 
 const isBlank = (bytes: Buffer): boolean => bytes.equals(ZEROS.subarray(0, bytes.length));
 
-function toMember({ type, name, size: stated }: Header, contentStart: number): Member {
+function toMember(header: Header, overrides: Overrides, contentStart: number): Member {
+  const { type } = header;
+  const { name = header.name, size: stated = header.size } = overrides;
   if (type === 'S') throw sparseFile();
   const size = EMPTY_TYPES.includes(type) ? 0 : stated;
   return {

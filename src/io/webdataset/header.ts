@@ -1,5 +1,5 @@
 import { MillraceError } from '../../errors.ts';
-import { BLOCK } from './blocks.ts';
+import { BLOCK, CHECKSUM, NAME, PREFIX, SIZE, type Range } from './blocks.ts';
 
 // The `tar` package's parsers do not serve here: they replace bytes that are not UTF-8, and pass
 // over a PAX record that is malformed or has a line break in it.
@@ -16,18 +16,12 @@ export interface Overrides {
   size?: number;
 }
 
-const NAME = { start: 0, end: 100 };
-const SIZE = { start: 124, end: 136 };
-const CHECKSUM = { start: 148, end: 156 };
-const PREFIX = { start: 345, end: 500 };
 const TYPE_AT = 156;
 const MAGIC_AT = 257;
 /** "usta", which the POSIX and GNU magics share. */
 const MAGIC_START = 0x75_73_74_61;
 const [SPACE, NEWLINE, EQUALS, ZERO] = Buffer.from(' \n=0');
 const SLASH = Buffer.from('/');
-
-type Range = typeof NAME;
 
 /** The header in the block at `at`, or undefined if that is not an intact one. */
 export function parseHeader(bytes: Buffer, at: number): Header | undefined {
@@ -50,15 +44,13 @@ export function hasMagic(bytes: Buffer, at: number): boolean {
 
 /** The sum counts its own field as spaces. Some old programs added the bytes as signed. */
 function hasChecksum(bytes: Buffer, at: number): boolean {
-  let sum = 0;
-  let high = 0;
-  for (let i = at; i < at + BLOCK; i++) {
-    sum += bytes[i];
-    high += bytes[i] >> 7;
-  }
-  for (let i = at + CHECKSUM.start; i < at + CHECKSUM.end; i++) sum += SPACE - bytes[i];
   const stored = numberIn(bytes, at, CHECKSUM);
-  return stored === sum || stored === sum - 256 * high;
+  let sum = 0;
+  for (let i = at; i < at + BLOCK; i++) sum += bytes[i];
+  for (let i = at + CHECKSUM.start; i < at + CHECKSUM.end; i++) sum += SPACE - bytes[i];
+  if (stored === sum) return true;
+  const negatives = bytes.subarray(at, at + BLOCK).filter((byte) => byte > 127).length;
+  return stored === sum - 256 * negatives;
 }
 
 function textIn(bytes: Buffer, at: number, { start, end }: Range): Buffer {

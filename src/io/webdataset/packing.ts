@@ -2,7 +2,7 @@ import { Header } from 'tar/header';
 import { Pax } from 'tar/pax';
 import { show } from '../../errors.ts';
 import type { Piece } from '../writing/shard-format.ts';
-import { BLOCK, padded } from './blocks.ts';
+import { BLOCK, CHECKSUM, NAME, padded, SIZE } from './blocks.ts';
 import { KEY_FIELD } from './names.ts';
 import { cannotWrite, filesOf } from './sample.ts';
 
@@ -13,10 +13,12 @@ export interface Samples extends Piece {
   readonly lastKey: string | undefined;
 }
 
-/** Fixed, so that the same samples always give the same bytes. */
-const ATTRIBUTES = { type: 'File', mode: 0o644, uid: 0, gid: 0, mtime: new Date(0) } as const;
-/** `Header` would split a longer name, and tidy it on the way. */
-const LONGEST_NAME = 99;
+/** The attributes are fixed, so that the same samples always give the same bytes. */
+const TEMPLATE = Buffer.alloc(BLOCK);
+new Header({ type: 'File', mode: 0o644, uid: 0, gid: 0, mtime: new Date(0) }).encode(TEMPLATE);
+TEMPLATE.fill(' ', CHECKSUM.start, CHECKSUM.end);
+
+const LONGEST_NAME = NAME.end - NAME.start;
 const PLAIN_NAME = new RegExp(`^[ -~]{1,${LONGEST_NAME}}$`);
 const ZEROS = new Uint8Array(BLOCK);
 
@@ -48,9 +50,18 @@ export function checkApart(
 }
 
 function headersOf(path: string, size: number): Uint8Array[] {
-  const isPlain = PLAIN_NAME.test(path);
-  const name = isPlain ? path : path.slice(-LONGEST_NAME).replaceAll(/[^\w.-]/g, '_');
-  const header = Buffer.allocUnsafe(BLOCK).fill(0);
-  new Header({ ...ATTRIBUTES, path: name, size }).encode(header);
-  return isPlain ? [header] : [new Pax({ path }).encode(), header];
+  if (PLAIN_NAME.test(path)) return [headerOf(path, size)];
+  const standIn = path.slice(-LONGEST_NAME).replaceAll(/[^\w.-]/g, '_');
+  return [new Pax({ path }).encode(), headerOf(standIn, size)];
+}
+
+/** A `Header` for each file would take most of the time that small samples do. */
+function headerOf(name: string, size: number): Uint8Array {
+  const header = Buffer.from(TEMPLATE);
+  header.write(name, NAME.start, 'latin1');
+  header.write(size.toString(8).padStart(11, '0'), SIZE.start, 'latin1');
+  let sum = 0;
+  for (let i = 0; i < BLOCK; i++) sum += header[i];
+  header.write(`${sum.toString(8).padStart(6, '0')}\0`, CHECKSUM.start, 'latin1');
+  return header;
 }

@@ -24,7 +24,7 @@ test('WebDataset shards: keys default to the position, and values follow their f
 });
 
 test('WebDataset shards: another tar reader sees the names, with fixed attributes', async (t) => {
-  const keys = ['a', 'b'.repeat(95), 'c'.repeat(96), '水車/'.repeat(50) + 'd'];
+  const keys = ['a', 'b'.repeat(96), 'c'.repeat(97), '水車/'.repeat(50) + 'd'];
   const archive = await shardOf(webDatasetShards, [
     keys.map((key) => ({ __key__: key, txt: 'hi' })),
   ]);
