@@ -1,0 +1,137 @@
+import { invalidArgument, show } from '../../errors.ts';
+import { isTabSeparated, type HeadRow, type Sample } from './head.ts';
+import { hasNames } from './names.ts';
+import { isNumber } from './numbers.ts';
+import type { CsvOptions } from './options.ts';
+
+/** One way to see a file's head. `rows` starts with the header, if there is one. */
+interface Reading extends Sample {
+  /** The share of those rows that are as wide as the first, and 0 for a single column. */
+  readonly agreement: number;
+  readonly hasTitle: boolean;
+  /** A later row that may be the real header. */
+  readonly rival?: HeadRow | undefined;
+}
+
+/** Chooses the delimiter and drops any title. What is in doubt is an error that names an option. */
+export function findTable(samples: readonly Sample[], options: CsvOptions, path: string): Sample {
+  const hasHeader = options.header !== false;
+  const looksForTitle = hasHeader && options.skipLines === undefined;
+  const readings = samples.map((sample) => (looksForTitle ? belowTitle(sample) : asItIs(sample)));
+  readings.sort((a, b) => rank(b) - rank(a));
+  const wanted = options.columns && Object.keys(options.columns);
+  if (hasHeader && wanted) return findByNames(readings, samples, wanted) ?? readings[0];
+  if (wanted) {
+    const fitting = readings.filter(({ rows }) => commonLength(rows) === wanted.length);
+    if (fitting.length > 0) return untied(fitting, options, path);
+  }
+  const table = untied(readings, options, path);
+  if (table.rival === undefined) return table;
+  const { line } = table.rival.start;
+  throw invalidArgument(
+    `the header may be line ${table.rows[0].start.line}, or line ${line} with a title above it. ` +
+      `Set skipLines to ${table.rows[0].start.line - 1} or ${line - 1}, or name the columns.`,
+  );
+}
+
+/** A table from the first row that all rows agree with is best. Next comes one below a plain title. */
+function rank({ agreement, hasTitle, rival }: Reading): number {
+  if (hasTitle) return agreement * 0.99;
+  return rival === undefined ? agreement : 0.5;
+}
+
+function untied(readings: readonly Reading[], options: CsvOptions, path: string): Reading {
+  const [best] = readings;
+  if (rank(best) === 0 || (best.delimiter === '\t' && isTabSeparated(path))) return best;
+  let tied = readings.filter((reading) => rank(reading) === rank(best));
+  if (tied.length > 1) tied = tied.filter(({ delimiter }) => delimiter !== options.decimal);
+  // Names seldom hold another delimiter, and hardly ever more of it than of the real one.
+  const widthOf = ({ rows }: Reading) => (options.header === false ? 0 : rows[0].extent);
+  const [first, second] = tied.toSorted((a, b) => widthOf(b) - widthOf(a));
+  if (second === undefined || widthOf(first) > widthOf(second)) return first;
+  throw invalidArgument(
+    `its fields may be separated by ${show(first.delimiter)} or by ${show(second.delimiter)}. ` +
+      'Set the delimiter option.',
+  );
+}
+
+function findByNames(
+  readings: readonly Reading[],
+  samples: readonly Sample[],
+  wanted: readonly string[],
+): Sample | undefined {
+  const isHeader = (row: HeadRow | undefined) => row !== undefined && hasNames(wanted, row.cells);
+  for (const { delimiter, rows, rival } of readings) {
+    if (isHeader(rival)) return { delimiter, rows: rows.slice(rows.indexOf(rival!)) };
+    if (isHeader(rows[0]) && (rows[0].cells.length > 1 || delimiter === samples[0].delimiter)) {
+      return { delimiter, rows };
+    }
+  }
+  for (const { delimiter, rows } of samples) {
+    const index = rows.findIndex(isHeader);
+    if (index === -1) continue;
+    // A single name may be a value in a table whose header lacks it.
+    const { extent, isSetApart } = rows[index];
+    const isBelowTable = rows.slice(0, index).some((row) => row.extent >= extent);
+    if (wanted.length > 1 || isSetApart || !isBelowTable) {
+      return { delimiter, rows: rows.slice(index) };
+    }
+  }
+  return undefined;
+}
+
+function asItIs({ delimiter, rows }: Sample): Reading {
+  const [first] = rows;
+  const agreeing = rows.filter(
+    ({ cells, extent, fault }) =>
+      fault === undefined && cells.length >= first.extent && extent <= first.cells.length,
+  );
+  const agreement = first?.cells.length > 1 ? agreeing.length / rows.length : 0;
+  return { delimiter, rows, agreement, hasTitle: false };
+}
+
+function belowTitle(sample: Sample): Reading {
+  const { delimiter, rows } = sample;
+  const whole = asItIs(sample);
+  const index = indexOfLaterHeader(rows);
+  if (index < 1 || isNumber(rows[index].cells[0])) return whole;
+  const table = rows.slice(index);
+  const above = rows.slice(0, index);
+  const [header] = table;
+  const isLone = (row: HeadRow) => row.extent === 1;
+  const isComment = (row: HeadRow) => row.cells[0].startsWith('#');
+  const namesNumbers = headsNumbers(table);
+  const isTitle =
+    (isLone(rows[0]) && header.isSetApart) ||
+    (above.every(isLone) && (namesNumbers || above.every(isComment))) ||
+    (header.isSetApart && namesNumbers && above.every((row) => row.extent < header.extent));
+  if (isTitle && table.length > 1) return { ...asItIs({ delimiter, rows: table }), hasTitle: true };
+  return isLone(rows[0]) || namesNumbers ? { ...whole, rival: header } : whole;
+}
+
+/** The first row that fills the table's width, or else one that a gap sets apart from the first. */
+function indexOfLaterHeader(rows: readonly HeadRow[]): number {
+  const length = commonLength(rows);
+  const width = Math.max(...rows.map((row) => (row.cells.length === length ? row.extent : 0)));
+  if (width < 2) return -1;
+  const index = rows.findIndex((row) => row.extent === width);
+  return index === 0 && rows.length > 2 && rows[1].isSetApart && !rows[2].isSetApart ? 1 : index;
+}
+
+/** Whether the first row is all words, one of which has only numbers below it. */
+function headsNumbers([first, ...others]: readonly HeadRow[]): boolean {
+  if (first.cells.some(isNumber)) return false;
+  const body = others.filter(({ cells }) => cells.length >= first.extent);
+  return first.cells.some((name, field) => {
+    const values = body.map(({ cells }) => cells[field]).filter(Boolean);
+    return name !== '' && values.length > 0 && values.every(isNumber);
+  });
+}
+
+/** The number of cells that most rows have. Of equally common ones, the first seen wins. */
+export function commonLength(rows: readonly HeadRow[]): number {
+  const counts = new Map<number, number>();
+  for (const { cells } of rows) counts.set(cells.length, (counts.get(cells.length) ?? 0) + 1);
+  const most = Math.max(...counts.values());
+  return [...counts].find(([, count]) => count === most)?.[0] ?? 0;
+}
