@@ -1,9 +1,18 @@
 import { isAscii } from 'node:buffer';
 import { codeUnitsOf, createDecoder } from '../lines/encoding.ts';
 
-export const LINE_FEED = 0x0a;
-export const CARRIAGE_RETURN = 0x0d;
+/** Modules copy these into their own constants: V8 folds those, but reads an import at every use. */
+export const UNITS = {
+  LINE_FEED: 0x0a,
+  CARRIAGE_RETURN: 0x0d,
+  SPACE: 0x20,
+  QUOTE: 0x22,
+  MINUS: 0x2d,
+  ZERO: 0x30,
+  NINE: 0x39,
+} as const;
 
+const { CARRIAGE_RETURN, LINE_FEED } = UNITS;
 const NOT_ASCII = 0x80;
 
 /** A byte for each code unit, which is all that finding fields needs: their marks are ASCII. */

@@ -1,7 +1,6 @@
-import { CARRIAGE_RETURN, isLineEnd, LINE_FEED, type Block } from './block.ts';
+import { isLineEnd, UNITS, type Block } from './block.ts';
 
-export const QUOTE = 0x22;
-export const SPACE = 0x20;
+const { CARRIAGE_RETURN, LINE_FEED, QUOTE, SPACE } = UNITS;
 
 /** The field goes on past the block. */
 export const INCOMPLETE = -1;

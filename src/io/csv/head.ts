@@ -1,8 +1,8 @@
 import { MillraceError } from '../../errors.ts';
 import { byteOrderMarkLength, LONGEST_MARK_BYTES } from '../lines/encoding.ts';
 import type { Contents } from '../reading/contents.ts';
-import { Block } from './block.ts';
-import { FieldScanner, INCOMPLETE, SPACE } from './fields.ts';
+import { Block, UNITS } from './block.ts';
+import { FieldScanner, INCOMPLETE } from './fields.ts';
 import { isDelimiter, type CsvOptions } from './options.ts';
 
 export const MAX_COLUMNS = 100_000;
@@ -150,7 +150,7 @@ class HeadReader {
     let end = from - 1;
     fields.beginRow();
     do {
-      if (cells.length > 0 && units[end + 1] !== SPACE) {
+      if (cells.length > 0 && units[end + 1] !== UNITS.SPACE) {
         firstUnspaced = Math.min(firstUnspaced, cells.length);
       }
       end = fields.scan(end + 1, cells.length);

@@ -1,10 +1,10 @@
 import { codeUnitsOf } from '../lines/encoding.ts';
 import type { OpenFile, Place } from '../reading/format.ts';
-import { Block, isLineEnd } from './block.ts';
-import { QUOTE, SPACE } from './fields.ts';
+import { Block, isLineEnd, UNITS } from './block.ts';
 import type { Layout } from './layout.ts';
 import type { CsvOptions } from './options.ts';
 
+const { QUOTE, SPACE } = UNITS;
 const FIRST_LOOK_BYTES = 32 * 1024;
 
 /** Guesses the start of the first row from `offset` up to `stop`. */

@@ -24,30 +24,42 @@ const RANGES = {
   uint64: [0n, 2n ** 64n - 1n],
 } as const;
 
-/** The column whose cells start at `first`. What the scan could not read or does not fit is read from its text. */
+/** The column whose cells start at `first`. What the scan could not read is read from its text. */
 export function numberColumn(cells: Cells, first: number, plan: NumberPlan): Column {
   const { dtype } = plan;
-  const { rows } = cells;
-  const numbers = cells.numbers.subarray(first, first + rows);
-  const data = allocateOwned(dtype, rows);
-  if (dtype === 'float32' || dtype === 'float64') {
-    for (let row = 0; row < rows; row++) {
-      if (Number.isNaN(numbers[row])) numbers[row] = Number(readCell(cells, first, row, plan));
+  const numbers = cells.numbers.subarray(first, first + cells.rows);
+  const data = allocateOwned(dtype, cells.rows);
+  if (dtype !== 'float32' && dtype !== 'float64') {
+    const [min, max] = RANGES[dtype];
+    failMisfits(cells, numbers, Number(min), Number(max), plan);
+  }
+  if (data instanceof BigInt64Array || data instanceof BigUint64Array) {
+    for (let row = 0; row < numbers.length; row++) {
+      const value = numbers[row];
+      data[row] = BigInt(Number.isNaN(value) ? readCell(cells, first, row, plan) : value);
     }
   } else {
-    const min = Number(RANGES[dtype][0]);
-    const max = Number(RANGES[dtype][1]);
-    const bigints = dtype === 'int64' || dtype === 'uint64' ? (data as BigInt64Array) : undefined;
-    for (let row = 0; row < rows; row++) {
-      const value = numbers[row];
-      const fits = value >= min && value <= max && Math.floor(value) === value;
-      if (bigints) bigints[row] = BigInt(fits ? value : readCell(cells, first, row, plan));
-      else if (!fits) numbers[row] = Number(readCell(cells, first, row, plan));
+    for (let row = nextUnread(numbers, 0); row !== -1; row = nextUnread(numbers, row + 1)) {
+      numbers[row] = Number(readCell(cells, first, row, plan));
     }
-    if (bigints) return scalarColumn(dtype, bigints);
+    data.set(numbers);
   }
-  (data as Float64Array).set(numbers);
   return scalarColumn(dtype, data);
+}
+
+function nextUnread(numbers: Float64Array, from: number): number {
+  for (let row = from; row < numbers.length; row++) if (Number.isNaN(numbers[row])) return row;
+  return -1;
+}
+
+function failMisfits(cells: Cells, numbers: Float64Array, min: number, max: number, plan: NumberPlan): void {
+  for (let row = 0; row < numbers.length; row++) {
+    const value = numbers[row];
+    if (value < min || value > max || Math.floor(value) < value) {
+      cells.fail(row, `${plan.label} holds ${value}, which does not fit the dtype ${plan.dtype}.`);
+      numbers[row] = 0;
+    }
+  }
 }
 
 /** Gives 0 after failing the row. */

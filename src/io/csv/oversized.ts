@@ -1,8 +1,7 @@
 import { valueColumn } from '../../tensor/table/column.ts';
 import { codeUnitsOf } from '../lines/encoding.ts';
 import type { OpenFile, Place, Records } from '../reading/format.ts';
-import { CARRIAGE_RETURN, isLineEnd, LINE_FEED, unitsOf } from './block.ts';
-import { QUOTE, SPACE } from './fields.ts';
+import { isLineEnd, UNITS, unitsOf } from './block.ts';
 import type { Layout } from './layout.ts';
 import type { CsvOptions } from './options.ts';
 
@@ -11,6 +10,7 @@ export interface CsvPlace extends Place {
   readonly isOversized?: boolean;
 }
 
+const { CARRIAGE_RETURN, LINE_FEED, QUOTE, SPACE } = UNITS;
 const WINDOW_BYTES = 1024 * 1024;
 
 export function tooLong(limit: number): string {

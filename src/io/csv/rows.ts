@@ -1,20 +1,23 @@
-import { CARRIAGE_RETURN, LINE_FEED, type Block } from './block.ts';
+import { UNITS, type Block } from './block.ts';
 import { Cells } from './cells.ts';
-import { FieldScanner, INCOMPLETE, SPACE } from './fields.ts';
+import { FieldScanner, INCOMPLETE } from './fields.ts';
 import type { Layout } from './layout.ts';
 import { labelOf, rowLimitOf, type CsvOptions } from './options.ts';
 import { tooLong } from './oversized.ts';
 
-const MINUS = 0x2d;
-const ZERO = 0x30;
+const { CARRIAGE_RETURN, LINE_FEED, MINUS, NINE, SPACE, ZERO } = UNITS;
 
 /** So many digits are exact in a double, as is their power of ten, so one division rounds correctly. */
 const EXACT_DIGITS = 15;
-const POWERS_OF_TEN = Float64Array.from({ length: EXACT_DIGITS + 1 }, (_, n) => Number(`1e${n}`));
+/** 1, -1, 10, -10 and so on. */
+const DIVISORS = Float64Array.from({ length: 2 * (EXACT_DIGITS + 1) }, (_, index) =>
+  Number(`${index % 2 === 0 ? 1 : -1}e${index >> 1}`),
+);
 
 /** Bounds the memory for cells, however long the span. */
 const MOST_CELLS = 256 * 1024;
 const UNWANTED = -1;
+const NOT_PLAIN = -1;
 
 /** Goes over a block once, finding the wanted cells and the values of plain numbers. */
 export class RowScanner {
@@ -87,67 +90,34 @@ export class RowScanner {
     }
   }
 
-  /** Gives the position of the row's line end. Numbers are read in this loop, since a call costs as much. */
+  /** Gives the position of the row's line end. */
   #scanRow(from: number): number {
     const { units } = this.#block;
     const { starts, ends, numbers, escaped, rows: row } = this.cells;
     const fields = this.#fields;
-    const { delimiter, quote } = fields;
+    const { delimiter } = fields;
     const firstCells = this.#firstCells;
     const isNumeric = this.#isNumeric;
-    const point = this.#point;
     const { isSpaced } = this.#layout;
     let extent = 0;
     fields.beginRow();
     for (let field = 0, start = from; ; field++) {
       const firstCell = field < firstCells.length ? firstCells[field] : UNWANTED;
       const cell = firstCell + row;
-      let end = INCOMPLETE;
-
-      if (firstCell !== UNWANTED && isNumeric[field] === 1) {
-        let at = start;
-        const isQuoted = units[at] === quote;
-        if (isQuoted) at++;
-        const textStart = at;
-        // Signs come at random, so they are handled without a branch.
-        const minus = Number(units[at] === MINUS);
-        at += minus;
-        let value = 0;
-        let scale = 0;
-        let unit = units[at];
-        for (; (unit - ZERO) >>> 0 < 10; unit = units[++at]) value = value * 10 + (unit - ZERO);
-        let digits = at - textStart - minus;
-        if (unit === point) {
-          const pointAt = at;
-          for (unit = units[++at]; (unit - ZERO) >>> 0 < 10; unit = units[++at]) {
-            value = value * 10 + (unit - ZERO);
-          }
-          scale = at - pointAt - 1;
-          digits += scale;
-        }
-        const textEnd = at;
-        if (isQuoted) unit = unit === quote ? units[++at] : -1;
-        if (digits > 0 && (unit === delimiter || unit === LINE_FEED || unit === CARRIAGE_RETURN)) {
-          const isSure = digits <= EXACT_DIGITS && scale !== this.#doubtfulScale;
-          numbers[cell] = isSure ? ((1 - 2 * minus) * value) / POWERS_OF_TEN[scale] : NaN;
-          starts[cell] = textStart;
-          ends[cell] = textEnd;
-          extent = field + 1;
-          end = at;
-        } else numbers[cell] = NaN;
-      }
-
-      if (end === INCOMPLETE) {
+      const isNumber = firstCell !== UNWANTED && isNumeric[field] === 1;
+      let end = isNumber ? this.#scanNumber(units, start, numbers, cell) : NOT_PLAIN;
+      if (end !== NOT_PLAIN) extent = field + 1;
+      else {
         end = fields.scan(start, field);
-        if (end === INCOMPLETE) return end;
+        if (end < 0) return end;
         if (fields.end > fields.start) extent = field + 1;
         if (firstCell !== UNWANTED) {
           starts[cell] = fields.start;
           ends[cell] = fields.end;
-          escaped[cell] = Number(fields.hasDoubledQuotes);
+          escaped[cell] = fields.hasDoubledQuotes ? 1 : 0;
+          if (isNumber) numbers[cell] = NaN;
         }
       }
-
       if (units[end] !== delimiter) {
         this.#fieldCount = field + 1;
         this.#extent = extent;
@@ -155,6 +125,36 @@ export class RowScanner {
       }
       start = isSpaced && units[end + 1] === SPACE ? end + 2 : end + 1;
     }
+  }
+
+  /** Stores a field that is a short decimal number and nothing else, and gives the position after it. */
+  #scanNumber(units: Buffer, start: number, numbers: Float64Array, cell: number): number {
+    const { delimiter, quote } = this.#fields;
+    let at = start;
+    let unit = units[at];
+    const isQuoted = unit === quote;
+    if (isQuoted) unit = units[++at];
+    // Signs come at random, so they are handled without a branch.
+    const minus = ((unit ^ MINUS) - 1) >>> 31;
+    const first = (at += minus);
+    let value = 0;
+    for (unit = units[at]; unit >= ZERO && unit <= NINE; unit = units[++at]) {
+      value = value * 10 + (unit - ZERO);
+    }
+    let digits = at - first;
+    let scale = 0;
+    if (unit === this.#point) {
+      for (unit = units[++at]; unit >= ZERO && unit <= NINE; unit = units[++at]) {
+        value = value * 10 + (unit - ZERO);
+      }
+      scale = at - first - digits - 1;
+      digits += scale;
+    }
+    if (isQuoted) unit = unit === quote ? units[++at] : ZERO;
+    if (unit !== delimiter && unit !== LINE_FEED && unit !== CARRIAGE_RETURN) return NOT_PLAIN;
+    if (digits === 0 || digits > EXACT_DIGITS || scale === this.#doubtfulScale) return NOT_PLAIN;
+    numbers[cell] = value / DIVISORS[2 * scale + minus];
+    return at;
   }
 
   #isPassedOver(start: number, end: number): boolean {

@@ -1,13 +1,13 @@
 import { bytesColumn, textColumn, utf8Column, type Column } from '../../tensor/table/column.ts';
-import { invalidText } from './block.ts';
+import { invalidText, UNITS } from './block.ts';
 import type { Cells } from './cells.ts';
-import { QUOTE } from './fields.ts';
 
 export interface TextPlan {
   readonly label: string;
   readonly fallback: string | Uint8Array | undefined;
 }
 
+const { QUOTE } = UNITS;
 /** Below this, a loop is quicker than a call to copy. */
 const LONG_BYTES = 48;
 const NO_BYTES = Buffer.alloc(0);
