@@ -29,6 +29,7 @@ export type {
   WindowOptions,
 } from './operators/index.ts';
 export type { Seed } from './random/seeds.ts';
+export { readCsv, type CsvColumns, type ReadCsvOptions } from './readers/csv.ts';
 export type { Files } from './readers/files.ts';
 export { readFixedLength, type ReadFixedLengthOptions } from './readers/fixed-length.ts';
 export { readJsonLines, type ReadJsonLinesOptions } from './readers/json-lines.ts';

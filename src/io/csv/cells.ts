@@ -1,8 +1,11 @@
 import type { ErrorCode } from '../../errors.ts';
+import { ARRAY_CLASSES, type PackedDType, type TensorData } from '../../tensor/dtypes.ts';
 import type { Problem } from '../reading/format.ts';
 import type { Block } from './block.ts';
 
-function allocate(size: number) {
+const ARENA_BYTES = 64 * 1024;
+
+function createScratch(size: number) {
   return {
     starts: new Int32Array(size),
     ends: new Int32Array(size),
@@ -12,7 +15,7 @@ function allocate(size: number) {
 }
 
 /** One read at a time uses it, without a pause, and keeps no view of it. */
-let scratch = allocate(0);
+let scratch = createScratch(0);
 
 /** The wanted fields of some rows. That of a column and a row is at `column * capacity + row`. */
 export class Cells {
@@ -27,13 +30,17 @@ export class Cells {
   rows = 0;
   /** Where the rows end in the block. */
   end = 0;
+  readonly #columns: number;
   readonly #problems = new Map<number, Problem>();
+  #arena: ArrayBufferLike | undefined;
+  #used = 0;
   #aligned: { readonly text: string | undefined } | undefined;
 
   constructor(block: Block, columns: number, capacity: number) {
-    if (scratch.starts.length < columns * capacity) scratch = allocate(columns * capacity);
+    if (scratch.starts.length < columns * capacity) scratch = createScratch(columns * capacity);
     this.block = block;
     this.capacity = capacity;
+    this.#columns = columns;
     this.starts = scratch.starts;
     this.ends = scratch.ends;
     this.numbers = scratch.numbers;
@@ -49,8 +56,23 @@ export class Cells {
     if (!this.#problems.has(row)) this.#problems.set(row, { row, code, message });
   }
 
-  clear(cell: number): void {
-    this.starts[cell] = this.ends[cell] = this.numbers[cell] = this.escaped[cell] = 0;
+  /** Unzeroed memory for a result. Small arrays share a buffer, or wide files would spend their time here. */
+  allocate<D extends PackedDType>(dtype: D, length: number): TensorData[D] {
+    const ArrayClass = ARRAY_CLASSES[dtype];
+    const bytes = Math.ceil((length * ArrayClass.BYTES_PER_ELEMENT) / 8) * 8;
+    if (this.#arena === undefined || this.#used + bytes > this.#arena.byteLength) {
+      const shared = Math.min(ARENA_BYTES, bytes * this.#columns);
+      this.#arena = Buffer.allocUnsafeSlow(Math.max(bytes, shared)).buffer;
+      this.#used = 0;
+    }
+    this.#used += bytes;
+    return new ArrayClass(this.#arena, this.#used - bytes, length) as TensorData[D];
+  }
+
+  clearRow(row: number): void {
+    for (let cell = row; cell < this.#columns * this.capacity; cell += this.capacity) {
+      this.starts[cell] = this.ends[cell] = this.numbers[cell] = this.escaped[cell] = 0;
+    }
   }
 
   /** Undefined if the bytes are not valid in the encoding. */

@@ -11,6 +11,32 @@ const QUOTING_ADVICE =
 const STRAY_QUOTE = `has a quote but does not start with one. ${QUOTING_ADVICE}`;
 const OPEN_QUOTE = `opens a quote that is not closed at the field's end. ${QUOTING_ADVICE}`;
 
+/** After so much plain text, a native search is likely to pay for its call. */
+const LONG_RUN = 32;
+
+/** Searches for one unit, and remembers the answer so that no stretch is searched twice. */
+class Finder {
+  readonly #units: Buffer;
+  readonly #unit: number;
+  #from = 0;
+  #found = -1;
+
+  constructor(units: Buffer, unit: number) {
+    this.#units = units;
+    this.#unit = unit;
+  }
+
+  /** The length of the block if there is none. */
+  next(from: number): number {
+    if (from < this.#from || from > this.#found) {
+      const found = this.#units.indexOf(this.#unit, from);
+      this.#from = from;
+      this.#found = found === -1 ? this.#units.length : found;
+    }
+    return this.#found;
+  }
+}
+
 /** Finds one field after another. What it learns of each is left in its properties. */
 export class FieldScanner {
   /** The field's text, inside any quotes. */
@@ -31,6 +57,10 @@ export class FieldScanner {
   readonly #isEnd: boolean;
   /** 1 for each unit that plain text stops at. */
   readonly #stops = new Uint8Array(256);
+  readonly #delimiters: Finder;
+  readonly #quotes: Finder;
+  readonly #feeds: Finder;
+  readonly #returns: Finder;
 
   constructor(block: Block, delimiter: string, isQuoting: boolean) {
     this.#units = block.units;
@@ -39,6 +69,10 @@ export class FieldScanner {
     this.quote = isQuoting ? QUOTE : -1;
     this.#stops[this.delimiter] = this.#stops[LINE_FEED] = this.#stops[CARRIAGE_RETURN] = 1;
     if (isQuoting) this.#stops[QUOTE] = 1;
+    this.#delimiters = new Finder(block.units, this.delimiter);
+    this.#quotes = new Finder(block.units, QUOTE);
+    this.#feeds = new Finder(block.units, LINE_FEED);
+    this.#returns = new Finder(block.units, CARRIAGE_RETURN);
   }
 
   beginRow(): void {
@@ -51,12 +85,20 @@ export class FieldScanner {
     const units = this.#units;
     const stops = this.#stops;
     let at = from;
-    while (stops[units[at]] === 0) at++;
+    while (stops[units[at]] === 0) {
+      if (++at - from === LONG_RUN)
+        at = Math.min(this.#delimiters.next(at), this.#nextInQuotes(at));
+    }
     if (units[at] === this.quote) return this.#scanWithQuote(from, at, field);
     this.start = from;
     this.end = at;
     this.hasDoubledQuotes = false;
     return at;
+  }
+
+  /** The next quote or line end. */
+  #nextInQuotes(from: number): number {
+    return Math.min(this.#quotes.next(from), this.#feeds.next(from), this.#returns.next(from));
   }
 
   #scanWithQuote(from: number, quoteAt: number, field: number): number {
@@ -85,8 +127,13 @@ export class FieldScanner {
     let breaks = 0;
     let hasDoubledQuotes = false;
     for (;;) {
-      let unit = units[at++];
-      while (unit !== QUOTE && unit > CARRIAGE_RETURN) unit = units[at++];
+      const from = at;
+      let unit = units[at];
+      while (unit !== QUOTE && unit > CARRIAGE_RETURN) {
+        if (++at - from === LONG_RUN) at = this.#nextInQuotes(at);
+        unit = units[at];
+      }
+      at++;
       if (unit === QUOTE) {
         if (units[at] !== QUOTE) break;
         hasDoubledQuotes = true;

@@ -94,7 +94,8 @@ class HeadReader {
     const skipped = Math.max(this.#options.skipLines ?? 0, declared === undefined ? 0 : 1);
     let at = 0;
     let line = 1;
-    for (; line <= skipped && at < block.units.length; line++) at = block.after(block.endOfLine(at));
+    for (; line <= skipped && at < block.units.length; line++)
+      at = block.after(block.endOfLine(at));
 
     const known = this.#options.delimiter ?? declared;
     const delimiters = known === undefined ? this.#possibleDelimiters(path) : [known];
@@ -126,7 +127,7 @@ class HeadReader {
     const fields = new FieldScanner(block, delimiter, this.#options.quoting !== false);
     const rows: HeadRow[] = [];
     let isSetApart = false;
-    for (let at = from, line = firstLine; at < block.units.length && rows.length < MOST_ROWS; ) {
+    for (let at = from, line = firstLine; at < block.units.length && rows.length < MOST_ROWS;) {
       const row = this.#split(fields, at);
       if (row === undefined) break;
       const { end, ...contents } = row;
@@ -158,7 +159,9 @@ class HeadReader {
       if (cells.length > MAX_COLUMNS) continue;
       const text = fields.end > fields.start ? this.#block.decode(fields.start, fields.end) : '';
       isValidText &&= text !== undefined;
-      cells.push((fields.hasDoubledQuotes ? text?.replaceAll('""', '"') : text)?.trim() ?? '\uFFFD');
+      cells.push(
+        (fields.hasDoubledQuotes ? text?.replaceAll('""', '"') : text)?.trim() ?? '\uFFFD',
+      );
     } while (units[end] === fields.delimiter);
     const extent = cells.findLastIndex((cell) => cell !== '') + 1;
     const isSpaced = extent > 1 && firstUnspaced >= extent;

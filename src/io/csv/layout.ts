@@ -36,7 +36,10 @@ interface Shape {
   readonly fields?: readonly number[];
 }
 
-export async function readLayout(contents: Contents, options: CsvOptions): Promise<Preface<Layout>> {
+export async function readLayout(
+  contents: Contents,
+  options: CsvOptions,
+): Promise<Preface<Layout>> {
   const head = await readHead(contents, options);
   const isEmpty = head.samples[0].rows.length === 0;
   const table = isEmpty ? head.samples[0] : findTable(head.samples, options, contents.path);
@@ -95,7 +98,11 @@ function shapeOfHeader(header: HeadRow, body: readonly HeadRow[], { columns }: C
   return { width, names, fields: selectFields(names, given) };
 }
 
-function shapeOfRows(rows: readonly HeadRow[], { columns }: CsvOptions, firstLength: number): Shape {
+function shapeOfRows(
+  rows: readonly HeadRow[],
+  { columns }: CsvOptions,
+  firstLength: number,
+): Shape {
   if (columns !== undefined) {
     const names = Object.keys(columns);
     return { width: names.length, names };
@@ -118,4 +125,3 @@ function findDecimalMark(
   if (marks.has('.') !== marks.has(',')) return marks.has('.') ? '.' : ',';
   return delimiter === ',' || (delimiter !== ';' && !marks.has(',')) ? '.' : undefined;
 }
-

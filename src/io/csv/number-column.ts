@@ -1,9 +1,16 @@
 import { show } from '../../errors.ts';
-import { allocateOwned, type PackedDType } from '../../tensor/dtypes.ts';
+import type { PackedDType } from '../../tensor/dtypes.ts';
 import { scalarColumn, type Column } from '../../tensor/table/column.ts';
 import { invalidText } from './block.ts';
 import type { Cells } from './cells.ts';
-import { isAmbiguous, isNumber, parseBoolean, parseInteger, parseReal, type Notation } from './numbers.ts';
+import {
+  isAmbiguous,
+  isNumber,
+  parseBoolean,
+  parseInteger,
+  parseReal,
+  type Notation,
+} from './numbers.ts';
 
 export interface NumberPlan {
   readonly label: string;
@@ -28,7 +35,7 @@ const RANGES = {
 export function numberColumn(cells: Cells, first: number, plan: NumberPlan): Column {
   const { dtype } = plan;
   const numbers = cells.numbers.subarray(first, first + cells.rows);
-  const data = allocateOwned(dtype, cells.rows);
+  const data = cells.allocate(dtype, cells.rows);
   if (dtype !== 'float32' && dtype !== 'float64') {
     const [min, max] = RANGES[dtype];
     failMisfits(cells, numbers, Number(min), Number(max), plan);
@@ -52,7 +59,13 @@ function nextUnread(numbers: Float64Array, from: number): number {
   return -1;
 }
 
-function failMisfits(cells: Cells, numbers: Float64Array, min: number, max: number, plan: NumberPlan): void {
+function failMisfits(
+  cells: Cells,
+  numbers: Float64Array,
+  min: number,
+  max: number,
+  plan: NumberPlan,
+): void {
   for (let row = 0; row < numbers.length; row++) {
     const value = numbers[row];
     if (value < min || value > max || Math.floor(value) < value) {

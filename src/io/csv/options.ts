@@ -88,6 +88,8 @@ export function checkCsvOptions(options: CsvOptions): CsvOptions {
     ...(delimiter !== undefined && { delimiter: checkDelimiter(delimiter) }),
     ...(decimal !== undefined && { decimal: oneOf('decimal', decimal, ['.', ',']) }),
     ...(skipLines !== undefined && { skipLines: integer('skipLines', skipLines, 0) }),
+    // The fingerprint sorts keys, but without a header their order matters.
+    ...(columns !== undefined && !header && { order: Object.keys(columns) }),
     header,
     keepEmptyRows: flag('keepEmptyRows', options.keepEmptyRows, false),
     quoting: flag('quoting', options.quoting, true),
@@ -133,7 +135,8 @@ function checkColumn(column: unknown, name: string): TypedColumn {
   }
   const dtype = checkDType(given);
   if (fallback === undefined) return { dtype };
-  const value = dtype === 'bytes' && typeof fallback === 'string' ? Buffer.from(fallback) : fallback;
+  const value =
+    dtype === 'bytes' && typeof fallback === 'string' ? Buffer.from(fallback) : fallback;
   const trial = isPacked(dtype) ? new ARRAY_CLASSES[dtype](1) : [];
   storeValues(dtype, trial, 0, [value], () => `the default of "${name}"`);
   return { dtype, default: value } as TypedColumn;

@@ -1,10 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import {
-  recordColumn,
-  valueAt,
-  valueColumn,
-  type Column,
-} from '../../tensor/table/column.ts';
+import { recordColumn, valueAt, valueColumn, type Column } from '../../tensor/table/column.ts';
 import type { OpenFile, Records } from '../reading/format.ts';
 import type { Block } from './block.ts';
 import type { Cells } from './cells.ts';
@@ -30,15 +25,24 @@ export function parseBlock(
     // The last units may be the start of a line end.
     return block.bytes.length - 2 * block.unitBytes > limit ? refuseRow(from, limit) : undefined;
   }
-  const columns = buildColumns(cells, layout, options);
-  const names = layout.columns.map(({ name }) => name);
+  const column = scanner.isAllRejected
+    ? valueColumn(Array.from({ length: cells.rows }))
+    : buildRows(cells, layout, options);
   return {
-    column: isNamed(options) ? recordColumn(cells.rows, names, columns) : arraysOf(columns, cells.rows),
+    column,
     problems: cells.problems,
-    offsets: scanner.offsets.slice(0, cells.rows),
-    lines: scanner.lines.slice(0, cells.rows),
+    offsets: new Int32Array(scanner.offsets),
+    lines: new Int32Array(scanner.lines),
     next: { offset: from.offset + block.offsetOf(cells.end), line: from.line! + scanner.line },
   };
+}
+
+function buildRows(cells: Cells, layout: Layout, options: CsvOptions): Column {
+  const columns = buildColumns(cells, layout, options);
+  const names = layout.columns.map(({ name }) => name);
+  if (isNamed(options)) return recordColumn(cells.rows, names, columns);
+  const arrayAt = (row: number) => columns.map((column) => valueAt(column, row));
+  return valueColumn(Array.from({ length: cells.rows }, (_, row) => arrayAt(row)));
 }
 
 function buildColumns(cells: Cells, layout: Layout, options: CsvOptions): Column[] {
@@ -58,10 +62,4 @@ function buildColumns(cells: Cells, layout: Layout, options: CsvOptions): Column
         return numberColumn(cells, first, { label, dtype, fallback, notation });
     }
   });
-}
-
-function arraysOf(columns: readonly Column[], length: number): Column {
-  return valueColumn(
-    Array.from({ length }, (_, row) => columns.map((column) => valueAt(column, row))),
-  );
 }

@@ -22,8 +22,8 @@ const NOT_PLAIN = -1;
 /** Goes over a block once, finding the wanted cells and the values of plain numbers. */
 export class RowScanner {
   readonly cells: Cells;
-  readonly offsets: Int32Array;
-  readonly lines: Int32Array;
+  readonly offsets: number[] = [];
+  readonly lines: number[] = [];
   /** The number of lines passed. */
   line = 0;
   readonly #block: Block;
@@ -33,10 +33,12 @@ export class RowScanner {
   readonly #stop: number;
   /** For each field, the cell of its first row. */
   readonly #firstCells: Int32Array;
+  /** For each field, and a 0 after the last. */
   readonly #isNumeric: Uint8Array;
   readonly #point: number;
   /** Three digits after the mark may be thousands, unless the file is known to use that mark. */
   readonly #doubtfulScale: number;
+  readonly #rejected: number[] = [];
   #fieldCount = 0;
   /** The number of fields up to the last that is not empty. */
   #extent = 0;
@@ -54,10 +56,8 @@ export class RowScanner {
     // A good row takes at least a unit for each field.
     const capacity = Math.ceil(Math.min(this.#stop, MOST_CELLS) / width);
     this.cells = new Cells(block, columns.length, capacity);
-    this.offsets = new Int32Array(capacity);
-    this.lines = new Int32Array(capacity);
     this.#firstCells = new Int32Array(width).fill(UNWANTED);
-    this.#isNumeric = new Uint8Array(width);
+    this.#isNumeric = new Uint8Array(width + 1);
     columns.forEach(({ field, isNumeric }, column) => {
       this.#firstCells[field] = column * capacity;
       this.#isNumeric[field] = Number(isNumeric);
@@ -71,10 +71,11 @@ export class RowScanner {
     const fields = this.#fields;
     const { width } = this.#layout;
     const limit = rowLimitOf(this.#options);
-    while (cells.end < this.#stop && cells.rows < cells.capacity) {
+    // Bad rows alone need no cells, which spares them the cost of a wide table's columns.
+    while (cells.end < this.#stop && (cells.rows < cells.capacity || this.isAllRejected)) {
       const start = cells.end;
       const end = this.#scanRow(start);
-      if (end === INCOMPLETE) return;
+      if (end === INCOMPLETE) break;
       const offset = block.offsetOf(start);
       const reach = fields.reach > end ? block.endOfLine(fields.reach) : end;
       const isTooLong = block.offsetOf(reach) - offset > limit;
@@ -82,12 +83,21 @@ export class RowScanner {
       if (isUsual || isTooLong || !this.#isPassedOver(start, end)) {
         if (isTooLong) this.#reject(tooLong(limit), 'ERR_LIMIT');
         else if (!isUsual) this.#checkShape();
-        this.offsets[cells.rows] = offset;
-        this.lines[cells.rows++] = this.line;
+        // A good row that has no room is left to the next read.
+        if (cells.rows >= cells.capacity && this.isAllRejected) break;
+        this.offsets.push(offset);
+        this.lines.push(this.line);
+        cells.rows++;
       }
       this.line += fields.breaks + 1;
       cells.end = block.after(end);
     }
+    if (!this.isAllRejected) for (const row of this.#rejected) cells.clearRow(row);
+  }
+
+  /** No row has the right shape, so the cells hold nothing of use. */
+  get isAllRejected(): boolean {
+    return this.#rejected.length === this.cells.rows;
   }
 
   /** Gives the position of the row's line end. */
@@ -102,20 +112,23 @@ export class RowScanner {
     let extent = 0;
     fields.beginRow();
     for (let field = 0, start = from; ; field++) {
-      const firstCell = field < firstCells.length ? firstCells[field] : UNWANTED;
-      const cell = firstCell + row;
-      const isNumber = firstCell !== UNWANTED && isNumeric[field] === 1;
-      let end = isNumber ? this.#scanNumber(units, start, numbers, cell) : NOT_PLAIN;
-      if (end !== NOT_PLAIN) extent = field + 1;
-      else {
+      let end = NOT_PLAIN;
+      if (field < isNumeric.length && isNumeric[field] === 1) {
+        end = this.#scanNumbers(start, field);
+      }
+      if (end !== NOT_PLAIN) {
+        extent = this.#fieldCount;
+        field = extent - 1;
+      } else {
         end = fields.scan(start, field);
         if (end < 0) return end;
         if (fields.end > fields.start) extent = field + 1;
-        if (firstCell !== UNWANTED) {
+        if (field < firstCells.length && firstCells[field] !== UNWANTED) {
+          const cell = firstCells[field] + row;
           starts[cell] = fields.start;
           ends[cell] = fields.end;
           escaped[cell] = fields.hasDoubledQuotes ? 1 : 0;
-          if (isNumber) numbers[cell] = NaN;
+          if (isNumeric[field] === 1) numbers[cell] = NaN;
         }
       }
       if (units[end] !== delimiter) {
@@ -127,40 +140,58 @@ export class RowScanner {
     }
   }
 
-  /** Stores a field that is a short decimal number and nothing else, and gives the position after it. */
-  #scanNumber(units: Buffer, start: number, numbers: Float64Array, cell: number): number {
+  /**
+   * Stores fields for as long as each is wanted as a number and is a short decimal one. It gives the
+   * position after the last of them, and leaves in `#fieldCount` how far it came.
+   */
+  #scanNumbers(start: number, firstField: number): number {
+    const { units } = this.#block;
+    const { numbers, rows: row } = this.cells;
     const { delimiter, quote } = this.#fields;
-    let at = start;
-    let unit = units[at];
-    const isQuoted = unit === quote;
-    if (isQuoted) unit = units[++at];
-    // Signs come at random, so they are handled without a branch.
-    const minus = ((unit ^ MINUS) - 1) >>> 31;
-    const first = (at += minus);
-    let value = 0;
-    for (unit = units[at]; unit >= ZERO && unit <= NINE; unit = units[++at]) {
-      value = value * 10 + (unit - ZERO);
-    }
-    let digits = at - first;
-    let scale = 0;
-    if (unit === this.#point) {
-      for (unit = units[++at]; unit >= ZERO && unit <= NINE; unit = units[++at]) {
+    const firstCells = this.#firstCells;
+    const isNumeric = this.#isNumeric;
+    const point = this.#point;
+    const doubtfulScale = this.#doubtfulScale;
+    let field = firstField;
+    let end = NOT_PLAIN;
+    for (let at = start; isNumeric[field] === 1; at++) {
+      let unit = units[at];
+      while (unit === SPACE && delimiter !== SPACE) unit = units[++at];
+      const isQuoted = unit === quote;
+      if (isQuoted) unit = units[++at];
+      // Signs come at random, so they are handled without a branch.
+      const minus = ((unit ^ MINUS) - 1) >>> 31;
+      const first = (at += minus);
+      let value = 0;
+      for (unit = units[at]; unit >= ZERO && unit <= NINE; unit = units[++at]) {
         value = value * 10 + (unit - ZERO);
       }
-      scale = at - first - digits - 1;
-      digits += scale;
+      let digits = at - first;
+      let scale = 0;
+      if (unit === point) {
+        for (unit = units[++at]; unit >= ZERO && unit <= NINE; unit = units[++at]) {
+          value = value * 10 + (unit - ZERO);
+        }
+        scale = at - first - digits - 1;
+        digits += scale;
+      }
+      if (isQuoted) unit = unit === quote ? units[++at] : ZERO;
+      if (unit !== delimiter && unit !== LINE_FEED && unit !== CARRIAGE_RETURN) break;
+      if (digits === 0 || digits > EXACT_DIGITS || scale === doubtfulScale) break;
+      numbers[firstCells[field++] + row] = value / DIVISORS[2 * scale + minus];
+      end = at;
+      if (unit !== delimiter) break;
     }
-    if (isQuoted) unit = unit === quote ? units[++at] : ZERO;
-    if (unit !== delimiter && unit !== LINE_FEED && unit !== CARRIAGE_RETURN) return NOT_PLAIN;
-    if (digits === 0 || digits > EXACT_DIGITS || scale === this.#doubtfulScale) return NOT_PLAIN;
-    numbers[cell] = value / DIVISORS[2 * scale + minus];
-    return at;
+    this.#fieldCount = field;
+    return end;
   }
 
   #isPassedOver(start: number, end: number): boolean {
     if (start === end) return true;
     if (this.#extent === 0) return this.#options.keepEmptyRows !== true;
-    return this.#fieldCount === 1 && /^[ \t]+$/.test(this.#block.units.toString('latin1', start, end));
+    return (
+      this.#fieldCount === 1 && /^[ \t]+$/.test(this.#block.units.toString('latin1', start, end))
+    );
   }
 
   #checkShape(): void {
@@ -180,10 +211,7 @@ export class RowScanner {
   }
 
   #reject(message: string, code?: 'ERR_LIMIT'): void {
-    const { cells } = this;
-    cells.fail(cells.rows, message, code);
-    for (let column = 0; column < this.#layout.columns.length; column++) {
-      cells.clear(column * cells.capacity + cells.rows);
-    }
+    this.cells.fail(this.cells.rows, message, code);
+    this.#rejected.push(this.cells.rows);
   }
 }

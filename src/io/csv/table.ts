@@ -21,7 +21,7 @@ export function findTable(samples: readonly Sample[], options: CsvOptions, path:
   readings.sort((a, b) => rank(b) - rank(a));
   const wanted = options.columns && Object.keys(options.columns);
   if (hasHeader && wanted) return findByNames(readings, samples, wanted) ?? readings[0];
-  if (wanted) {
+  if (wanted && wanted.length > 1) {
     const fitting = readings.filter(({ rows }) => commonLength(rows) === wanted.length);
     if (fitting.length > 0) return untied(fitting, options, path);
   }
@@ -36,8 +36,8 @@ export function findTable(samples: readonly Sample[], options: CsvOptions, path:
 
 /** A table from the first row that all rows agree with is best. Next comes one below a plain title. */
 function rank({ agreement, hasTitle, rival }: Reading): number {
-  if (hasTitle) return agreement * 0.99;
-  return rival === undefined ? agreement : 0.5;
+  if (hasTitle) return agreement * 0.999;
+  return rival === undefined || rival.extent === 1 ? agreement : 0.5;
 }
 
 function untied(readings: readonly Reading[], options: CsvOptions, path: string): Reading {
@@ -98,9 +98,11 @@ function belowTitle(sample: Sample): Reading {
   const table = rows.slice(index);
   const above = rows.slice(0, index);
   const [header] = table;
+  const namesNumbers = headsNumbers(table);
+  // In a single column, a gap is more often a missing value.
+  if (header.extent === 1) return namesNumbers ? { ...whole, rival: header } : whole;
   const isLone = (row: HeadRow) => row.extent === 1;
   const isComment = (row: HeadRow) => row.cells[0].startsWith('#');
-  const namesNumbers = headsNumbers(table);
   const isTitle =
     (isLone(rows[0]) && header.isSetApart) ||
     (above.every(isLone) && (namesNumbers || above.every(isComment))) ||
@@ -113,9 +115,9 @@ function belowTitle(sample: Sample): Reading {
 function indexOfLaterHeader(rows: readonly HeadRow[]): number {
   const length = commonLength(rows);
   const width = Math.max(...rows.map((row) => (row.cells.length === length ? row.extent : 0)));
-  if (width < 2) return -1;
   const index = rows.findIndex((row) => row.extent === width);
-  return index === 0 && rows.length > 2 && rows[1].isSetApart && !rows[2].isSetApart ? 1 : index;
+  const hasGap = rows.length > 3 && rows[1].isSetApart && !rows[2].isSetApart;
+  return index === 0 && hasGap && !rows[1].cells.slice(0, width).includes('') ? 1 : index;
 }
 
 /** Whether the first row is all words, one of which has only numbers below it. */

@@ -62,18 +62,19 @@ function gather(cells: Cells, first: number, fallback: Uint8Array) {
     size += ends[cell] - starts[cell] || fallback.length;
   }
   const data = Buffer.allocUnsafe(size);
-  const cuts = new Int32Array(rows + 1);
-  let length = 0;
+  const cuts = cells.allocate('int32', rows + 1);
+  let length = (cuts[0] = 0);
   for (let row = 0; row < rows; row++) {
     const start = starts[first + row];
     const end = ends[first + row];
     if (escaped[first + row] === 1) {
       for (let at = start; at < end; at++) {
-        data[length++] = units[at];
-        if (units[at] === QUOTE) at++;
+        const unit = (data[length++] = units[at]);
+        if (unit === QUOTE) at++;
       }
     } else if (end - start >= LONG_BYTES) {
-      length += units.copy(data, length, start, end);
+      data.set(new Uint8Array(units.buffer, units.byteOffset + start, end - start), length);
+      length += end - start;
     } else if (end > start) {
       for (let at = start; at < end; at++) data[length++] = units[at];
     } else if (fallback.length > 0) {
