@@ -9,6 +9,7 @@ import { checkFunction } from './graph/call.ts';
 import { NODE } from './graph/node.ts';
 import type { Cardinality, Node } from './graph/operator.ts';
 import type { ElementSpec } from './tensor/spec.ts';
+import { write, type WriteOptions, type WriteResult } from './write.ts';
 
 /** Shared output lasts only until the next element, so what keeps elements cannot have it. */
 export type KeepingOptions = Omit<IteratorOptions, 'output'>;
@@ -82,6 +83,11 @@ export abstract class Consumable<T> implements AsyncIterable<T> {
       total = isThenable(next) ? await next : next;
     }
     return total;
+  }
+
+  /** Writes the elements to a folder of shards, each exactly once. Run again, it resumes. */
+  write(directory: string | URL, options: WriteOptions = {}): Promise<WriteResult> {
+    return write(this[NODE], directory, options);
   }
 
   /** A stream in object mode. Destroying it closes the iterator. */

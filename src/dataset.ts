@@ -16,6 +16,7 @@ import { NODE } from './graph/node.ts';
 import type { Node } from './graph/operator.ts';
 import type { NodeOptions } from './graph/params.ts';
 import { fileList, type ListFilesOptions, type Patterns } from './io/file-list.ts';
+import { loadNode, type LoadOptions } from './io/written/node.ts';
 import * as ops from './operators/index.ts';
 import type { DType } from './tensor/dtypes.ts';
 
@@ -92,6 +93,11 @@ export class Dataset<T> extends Consumable<T> {
   /** The absolute paths of the files that match, sorted unless `shuffle`. `**` is any depth. */
   static listFiles(patterns: Patterns, options: ListFilesOptions = {}): Dataset<string> {
     return new Dataset(fileList(patterns, options));
+  }
+
+  /** The elements that `write` put in a folder, in any format. */
+  static load<T = unknown>(directory: string | URL, options: LoadOptions = {}): Dataset<T> {
+    return new Dataset(loadNode(directory, options));
   }
 
   /** One element from each dataset at a time, until any of them ends. */

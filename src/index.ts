@@ -9,6 +9,8 @@ export type { CallOptions } from './graph/call.ts';
 export type { Context } from './graph/context.ts';
 export type { Cardinality } from './graph/operator.ts';
 export type { ListFilesOptions } from './io/file-list.ts';
+export type { WriteFormat } from './io/written/formats.ts';
+export type { LoadOptions } from './io/written/node.ts';
 export { inline } from './kernels/inline.ts';
 export { kernel, type Kernel, type KernelOptions } from './kernels/kernel.ts';
 export type {
@@ -44,3 +46,4 @@ export {
 export type { DType, NumericDType, Scalar, TensorData } from './tensor/dtypes.ts';
 export type { ElementSpec, TensorSpec } from './tensor/spec.ts';
 export { Tensor, type Nested } from './tensor/tensor.ts';
+export type { WriteOptions, WriteProgress, WriteResult } from './write.ts';

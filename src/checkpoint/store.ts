@@ -199,7 +199,7 @@ async function writeDurably(path: string, contents: Uint8Array): Promise<void> {
 }
 
 /** A new folder outlasts a power cut only once its parent is synced. */
-async function createFolder(path: string): Promise<void> {
+export async function createFolder(path: string): Promise<void> {
   const outermost = await mkdir(path, { recursive: true });
   if (outermost === undefined) return;
   for (let folder = path; folder.length >= outermost.length; folder = dirname(folder)) {
@@ -207,7 +207,7 @@ async function createFolder(path: string): Promise<void> {
   }
 }
 
-async function syncFolder(path: string): Promise<void> {
+export async function syncFolder(path: string): Promise<void> {
   // Windows cannot sync a folder, and some network file systems answer EINVAL.
   if (process.platform === 'win32') return;
   const folder = await open(path);

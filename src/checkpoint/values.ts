@@ -1,3 +1,5 @@
+import { types } from 'node:util';
+import { deserialize, serialize } from 'node:v8';
 import { MillraceError, show } from '../errors.ts';
 import { ARRAY_CLASSES, dtypeOfArray, type DType, type PackedDType } from '../tensor/dtypes.ts';
 import { extendPath, isRecord, setField, type FieldPath } from '../tensor/structure.ts';
@@ -21,6 +23,7 @@ const Kind = {
   reference: 13,
   clampedArray: 14,
   dataView: 15,
+  clone: 16,
 } as const;
 
 const MAX_DEPTH = 200;
@@ -39,9 +42,11 @@ export class Unstorable extends Error {
  * Spells a value with nothing but arrays, buffers and the primitives that msgpack keeps as they are.
  * Left to itself, msgpackr changes -0, `__proto__` keys, lone surrogates, holes, class instances and
  * shared references without a word. Every array here begins with its `Kind`.
+ *
+ * With `takesClones`, errors, boxed primitives and arrays with properties are left to V8.
  */
-export function toStorable(value: unknown): unknown {
-  return new Writer().write(value);
+export function toStorable(value: unknown, { takesClones = false } = {}): unknown {
+  return new Writer(takesClones).write(value);
 }
 
 export function fromStorable(stored: unknown): unknown {
@@ -60,10 +65,21 @@ function checkProperties(value: object): void {
     throw new Unstorable('an object with a symbol as a key');
   }
   if (isRecord(value) || isTensor(value) || ArrayBuffer.isView(value)) return;
+  const name = propertyOf(value);
+  if (name !== undefined)
+    throw new Unstorable(`${describeClass(value)} with the property "${name}"`);
+}
+
+/** The name of a property that is no index, if there is one. */
+function propertyOf(value: object): string | undefined {
   // Indices come first among an array's keys.
   const last = Object.keys(value).at(-1);
-  if (last === undefined || (Array.isArray(value) && last === String(Number(last) >>> 0))) return;
-  throw new Unstorable(`${describeClass(value)} with the property "${last}"`);
+  return Array.isArray(value) && last === String(Number(last) >>> 0) ? undefined : last;
+}
+
+function needsCloning(value: object): boolean {
+  if (Array.isArray(value)) return propertyOf(value) !== undefined;
+  return !isRecord(value) && (types.isNativeError(value) || types.isBoxedPrimitive(value));
 }
 
 const describeClass = (value: object): string =>
@@ -72,7 +88,12 @@ const describeClass = (value: object): string =>
 /** Objects are numbered in the order that they are first met, and a later meeting stores only that number. */
 class Writer {
   readonly #numbers = new Map<object, number>();
+  readonly #takesClones: boolean;
   #depth = 0;
+
+  constructor(takesClones: boolean) {
+    this.#takesClones = takesClones;
+  }
 
   write(value: unknown): unknown {
     if (Object.is(value, -0)) return [Kind.negativeZero];
@@ -84,6 +105,7 @@ class Writer {
     const number = this.#numbers.get(value);
     if (number !== undefined) return [Kind.reference, number];
     this.#numbers.set(value, this.#numbers.size);
+    if (this.#takesClones && needsCloning(value)) return [Kind.clone, serialize(value)];
     if (this.#depth++ === MAX_DEPTH) throw new Unstorable(`over ${MAX_DEPTH} levels deep`);
     const stored = this.#writeObject(value);
     checkProperties(value);
@@ -231,6 +253,8 @@ class Reader {
         });
       case Kind.typedArray:
         return new ARRAY_CLASSES[parts[0] as PackedDType](ownMemory(parts[1]));
+      case Kind.clone:
+        return deserialize(parts[0] as Buffer) as object;
       case Kind.arrayBuffer:
         return ownMemory(parts[0]);
       case Kind.clampedArray:

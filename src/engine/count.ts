@@ -4,6 +4,10 @@ import { finalTolerantNodes } from './final-drops.ts';
 import { PassIterator } from './iterator.ts';
 import { Pass, type IteratorOptions } from './pass.ts';
 
+export const isEndless = (root: Node): boolean =>
+  root.cardinality === Infinity &&
+  !nodesOf(root).some(({ operator, params }) => operator.mayEndEarly?.(params));
+
 /** Counts by skipping, which runs no function that the count does not depend on. It is not a pass. */
 export async function countElements(root: Node, options: IteratorOptions): Promise<number> {
   // Which elements are dropped, or whether a failure reaches the end, only reading them can tell.
@@ -19,14 +23,12 @@ export async function countElements(root: Node, options: IteratorOptions): Promi
 async function skipAll(root: Node, options: IteratorOptions): Promise<number | undefined> {
   const pass = new Pass(root, options);
   const { signal } = pass;
-  const isEndless =
-    root.cardinality === Infinity &&
-    !nodesOf(root).some(({ operator, params }) => operator.mayEndEarly?.(params));
+  const hasNoEnd = isEndless(root);
   const skip = async (): Promise<number | undefined> => {
-    const count = await pass.stream.skip(isEndless ? 1 : Infinity);
+    const count = await pass.stream.skip(hasNoEnd ? 1 : Infinity);
     if (pass.run.hasDiscardedFailure) return undefined;
     await pass.run.reports.flush();
-    return isEndless && count > 0 ? Infinity : count;
+    return hasNoEnd && count > 0 ? Infinity : count;
   };
   try {
     signal?.throwIfAborted();

@@ -2,6 +2,7 @@ import { bodyOf } from '../checkpoint/fingerprint.ts';
 import type { Failure } from '../graph/chunk.ts';
 import type { Node, Tolerance } from '../graph/operator.ts';
 import { tolerates } from '../graph/tolerance.ts';
+import type { Reports } from './reports.ts';
 
 /** The `ignoreErrors` nodes at the end of a pipeline, in the order that a failure meets them. */
 export function finalTolerantNodes(root: Node): Node[] {
@@ -29,12 +30,12 @@ export class FinalDrops {
   }
 
   /** Throws the failure's error if nothing drops it. */
-  async drop(failure: Failure): Promise<void> {
+  async drop(failure: Failure, reports: Reports): Promise<void> {
     if (failure.isDismissed) return;
     const i = this.#tolerances.findIndex((each, n) => tolerates(each, this.counts[n], failure));
     if (i === -1) throw failure.error;
     await this.#tolerances[i].onError?.(failure.error);
-    failure.isDismissed = true;
+    reports.dismiss(failure);
     this.counts[i]++;
   }
 }

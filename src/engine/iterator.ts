@@ -205,7 +205,7 @@ export class PassIterator<T> implements DatasetIterator<T> {
   }
 
   async #drop(failure: Failure): Promise<void> {
-    await this.#drops.drop(failure);
+    await this.#drops.drop(failure, this.#pass.run.reports);
     if (this.#closedAt !== undefined) return;
     this.#next++;
     this.#unseen++;

@@ -39,7 +39,7 @@ const nextEpochs = new WeakMap<Node, number>();
 /** Keys from restored checkpoints, so that later passes go on as they would have. */
 const adoptedKeys = new WeakMap<Node, Key>();
 
-const kernelName: KernelNames = (definition) => {
+export const kernelName: KernelNames = (definition) => {
   const address = knownAddress(definition);
   return address && 'keys' in address ? address.keys.join('.') : undefined;
 };

@@ -1,7 +1,42 @@
+import { messageOf, type ErrorCode, type ErrorSource, type MillraceError } from '../errors.ts';
 import type { Failure } from '../graph/chunk.ts';
 import type { Tolerance } from '../graph/operator.ts';
 
 type Listener = NonNullable<Tolerance['onError']>;
+
+/** A dropped failure as plain data, which is a line of `rejects.jsonl`. */
+export interface Drop {
+  readonly code: ErrorCode;
+  readonly node: string | null;
+  readonly index: number | null;
+  readonly message: string;
+  readonly source: ErrorSource | null;
+  readonly cause: {
+    readonly name: string | null;
+    readonly message: string;
+    readonly code: string | number | null;
+  } | null;
+}
+
+function toDrop({ code, node, index, message, source, cause }: MillraceError): Drop {
+  return {
+    code,
+    node: node ?? null,
+    index: index ?? null,
+    message,
+    source: source ?? null,
+    cause: cause === undefined ? null : describeCause(cause),
+  };
+}
+
+function describeCause(cause: unknown): Drop['cause'] {
+  const { name, code } = Object(cause) as Record<string, unknown>;
+  return {
+    name: typeof name === 'string' ? name : null,
+    message: messageOf(cause),
+    code: typeof code === 'string' || typeof code === 'number' ? code : null,
+  };
+}
 
 /**
  * Dropped failures that `onError` has still to hear of. It hears only while the consumer waits in
@@ -12,12 +47,19 @@ export class Reports {
   #flushing: Promise<void> | undefined;
   /** Set while the consumer waits. It is given what `onError` throws. */
   onFault: ((error: unknown) => void) | undefined;
+  /** Hears of every drop at the very moment from which checkpoints know of it. */
+  onDrop: ((drop: Drop) => void) | undefined;
 
   add(failure: Failure, onError: Listener | undefined): void {
-    if (onError === undefined) failure.isDismissed = true;
+    if (onError === undefined) this.dismiss(failure);
     if (failure.isDismissed) return;
     this.#queue.push([failure, onError!]);
     if (this.onFault !== undefined) this.flush()?.catch(this.onFault);
+  }
+
+  dismiss(failure: Failure): void {
+    if (!failure.isDismissed) this.onDrop?.(toDrop(failure.error));
+    failure.isDismissed = true;
   }
 
   /** Undefined if there is nothing to wait for. */
@@ -34,7 +76,7 @@ export class Reports {
     // The queue may grow or be cleared while a listener runs.
     for (const [failure, onError] of this.#queue) {
       await onError(failure.error);
-      failure.isDismissed = true;
+      this.dismiss(failure);
     }
     this.#queue = [];
     this.#flushing = undefined;

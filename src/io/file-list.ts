@@ -1,7 +1,7 @@
 import { basename, isAbsolute, sep } from 'node:path';
 import { whenReady } from '../awaitable.ts';
 import { digest } from '../digest.ts';
-import { MillraceError } from '../errors.ts';
+import { invalidArgument, MillraceError, show } from '../errors.ts';
 import { createNode } from '../graph/node.ts';
 import { defineOperator, type Cursor, type CursorContext, type Node } from '../graph/operator.ts';
 import { flag } from '../graph/params.ts';
@@ -42,7 +42,7 @@ interface Listing {
 }
 
 /** Leaves out the folder that all the files share, so that the data may be moved. */
-function summarize(files: readonly string[]): NonNullable<Summary> {
+export function summarize(files: readonly string[]): NonNullable<Summary> {
   const start = sharedFolder(files).length;
   return [files.length, digest(files.map((file) => file.slice(start)))];
 }
@@ -116,6 +116,17 @@ const checkPatterns = (given: Patterns): string[] => [given].flat().map(checkLoc
 
 export const checkCwd = (cwd: string | URL = '.'): string => checkLocation(cwd);
 
+export function checkFolder(directory: string | URL): string {
+  if (directory instanceof URL || (typeof directory === 'string' && directory !== '')) {
+    return checkLocation(directory);
+  }
+  throw invalidArgument(`directory must be the path of a folder, but got ${show(directory)}.`);
+}
+
+/** How a node lists its files, if it is a file list. */
+export const listerOf = (node: Node): Params['list'] | undefined =>
+  node.op === operator.op ? (node.params as Params).list : undefined;
+
 /** The files that match any of the patterns. */
 export function fileList(given: Patterns, options: ListFilesOptions): Node {
   return createNode(operator, {
@@ -149,5 +160,17 @@ export function inputFileList(given: Patterns, folder: string | URL | undefined)
         shuffle: undefined,
       };
     },
+  });
+}
+
+/** The files that `list` finds in a folder. */
+export function folderFileList(
+  directory: string | URL,
+  list: (path: string) => Promise<string[]>,
+): Node {
+  const path = checkFolder(directory);
+  return createNode(operator, {
+    options: {},
+    params: () => ({ patterns: [path], list: () => list(path), shuffle: undefined }),
   });
 }

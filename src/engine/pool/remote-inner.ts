@@ -123,10 +123,11 @@ export class RemoteInner extends Stream implements Reader {
     return chunk;
   }
 
-  #accept({ elements, after, notes, isLast }: Portion): void {
+  #accept({ elements, after, notes, drops, isLast }: Portion): void {
     const before = this.#after;
     const bookmark = this.journal.bookmark();
     if (notes !== undefined) this.journal.adopt(notes);
+    for (const drop of drops) this.run.reports.onDrop?.(drop);
     if (elements.length > 0)
       this.#held.push({ elements, before, bytes: weigh(elements), handed: 0 });
     this.#after = after === undefined ? advance(before, elements.length) : { ...after, bookmark };

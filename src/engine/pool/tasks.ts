@@ -8,6 +8,7 @@ import type { Culprit } from '../blame.ts';
 import type { Room } from '../codec/arena.ts';
 import type { Indices, Parcel } from '../codec/parcel.ts';
 import type { WireError } from '../codec/wire-error.ts';
+import type { Drop } from '../reports.ts';
 import type { StepRules } from '../step.ts';
 import type { Ticket } from './tickets.ts';
 
@@ -111,6 +112,8 @@ export interface Portion {
   readonly after: Mark | undefined;
   /** What a replay must know, from the last `after` on. */
   readonly notes: Notes | undefined;
+  /** What the inner dataset's own `ignoreErrors` has dropped since the last portion. */
+  readonly drops: readonly Drop[];
   readonly isLast: boolean;
 }
 

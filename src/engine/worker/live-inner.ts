@@ -10,6 +10,7 @@ import { asIfSent } from '../codec/unpack.ts';
 import { open } from '../open.ts';
 import { planInner } from '../planner.ts';
 import { TASK_MS, type Portion, type StepDescription } from '../pool/tasks.ts';
+import type { Drop } from '../reports.ts';
 import { Run } from '../run.ts';
 import { innerScope, type Effect } from '../scope.ts';
 import type { Stream } from '../streams/stream.ts';
@@ -34,6 +35,7 @@ export class LiveInner {
   readonly op: string;
   readonly #run: Run;
   readonly #effects: Effect[] = [];
+  readonly #drops: Drop[] = [];
   readonly #stream: Stream;
   readonly #backlog: Backlog;
   /** The latest mark that the calling thread has. */
@@ -46,6 +48,7 @@ export class LiveInner {
   constructor(root: Node, opening: InnerOpening) {
     const { step, index, failuresAreDropped, byteLimit, isSerial, mark, notes } = opening;
     this.#run = new Run(0, byteLimit);
+    this.#run.reports.onDrop = (drop) => this.#drops.push(drop);
     const outer = { run: this.#run, round: step.round, effects: this.#effects };
     const scope = innerScope(outer, root, () => step.key, index);
     const journal = new Journal(notes);
@@ -83,7 +86,7 @@ export class LiveInner {
     for (const effect of this.#effects.splice(0)) effect();
     const notes = notesFrom(this.#sent);
     const after = limit === 0 ? undefined : this.#markIfDue();
-    return { elements, notes, after, isLast: chunk?.length === 0 };
+    return { elements, notes, drops: this.#drops.splice(0), after, isLast: chunk?.length === 0 };
   }
 
   close(): Promise<void> {

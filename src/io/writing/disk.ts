@@ -1,0 +1,65 @@
+import { messageOf, MillraceError } from '../../errors.ts';
+import { isAbsence, systemCodeOf } from '../file-error.ts';
+
+/** A file that is being written. It stays the same file when it is renamed or removed. */
+export interface DiskFile {
+  /** Says how many of the bytes it took, which may be only the first few. */
+  write(bytes: Uint8Array, offset: number): Promise<number>;
+  sync(): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** One flat folder, wherever it is kept. It is the only way that a writer reaches its files. */
+export interface Disk {
+  readonly path: string;
+  /** Makes the folder, unless it is there. */
+  prepare(): Promise<void>;
+  list(): Promise<string[]>;
+  sizeOf(name: string): Promise<number>;
+  read(name: string): AsyncIterable<Buffer>;
+  /** Rejects if the name is taken. */
+  create(name: string): Promise<DiskFile>;
+  /** Atomic, also where it replaces a file. */
+  rename(from: string, to: string): Promise<void>;
+  /** Does nothing if there is no such file. */
+  remove(name: string): Promise<void>;
+  /** Makes the changes to names outlast a power cut. */
+  sync(): Promise<void>;
+}
+
+/** Undefined if the file or folder is not there. */
+export async function ifPresent<T>(attempt: Promise<T>): Promise<T | undefined> {
+  try {
+    return await attempt;
+  } catch (error) {
+    if (isAbsence(error)) return undefined;
+    throw error;
+  }
+}
+
+export async function readText(disk: Disk, name: string): Promise<string> {
+  const blocks: Buffer[] = [];
+  for await (const block of disk.read(name)) blocks.push(block);
+  return Buffer.concat(blocks).toString();
+}
+
+const FULL = ['ENOSPC', 'EDQUOT', 'EFBIG'];
+const UNFIT = ['EACCES', 'EPERM', 'EROFS', 'EEXIST', 'ENOTDIR', 'ENAMETOOLONG'];
+
+/** Gives whatever went wrong with a folder a stable code. */
+export function diskError(thrown: unknown, { path }: Disk): MillraceError {
+  if (thrown instanceof MillraceError) return thrown;
+  const code = systemCodeOf(thrown);
+  const details = { source: { path }, cause: thrown };
+  if (FULL.includes(code)) {
+    const message =
+      `Cannot write to ${path}: the disk is full, or a limit on its use is reached (${code}). ` +
+      'The committed shards are safe. Make room, and run the job again to resume.';
+    return new MillraceError('ERR_LIMIT', message, details);
+  }
+  return new MillraceError(
+    UNFIT.includes(code) ? 'ERR_INVALID_ARGUMENT' : 'ERR_DATA_LOSS',
+    `Cannot write to ${path}: ${messageOf(thrown)}`,
+    details,
+  );
+}

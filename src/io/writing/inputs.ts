@@ -1,0 +1,57 @@
+import { stat } from 'node:fs/promises';
+import { sep } from 'node:path';
+import { digest } from '../../digest.ts';
+import { nodesOf } from '../../graph/node.ts';
+import type { Node } from '../../graph/operator.ts';
+import { listerOf, summarize } from '../file-list.ts';
+import { localStorage } from '../local-storage.ts';
+
+// Manifests hold these digests, so what goes into one never changes.
+const SIZED_FILES = 4096;
+const OPENED_FILES = 32;
+
+/** At most `count` items, evenly spaced. */
+function spread<T>(items: readonly T[], count: number): T[] {
+  const stride = Math.ceil(items.length / count);
+  return items.filter((_, i) => i % stride === 0);
+}
+
+async function identityOf(path: string): Promise<string> {
+  const file = await localStorage.open(path);
+  file.close();
+  return file.identity;
+}
+
+const sizeOf = async (path: string): Promise<number> => (await stat(path)).size;
+
+function describeEach(
+  paths: readonly string[],
+  describe: (path: string) => Promise<unknown>,
+): Promise<unknown[]> {
+  return Promise.all(paths.map((path) => describe(path).catch(() => null)));
+}
+
+/**
+ * A digest of the files that a pipeline lists: all of their names, and the sizes and contents of a
+ * sample. It leaves out times, so that data may be copied, and whatever lies in `output`. Null if the
+ * files cannot be listed, which is for the pipeline to report if it needs them.
+ */
+export async function summarizeInputs(
+  root: Node,
+  output: string,
+  signal: AbortSignal,
+): Promise<string | null> {
+  const parts: unknown[] = [];
+  for (const list of nodesOf(root).flatMap((node) => listerOf(node) ?? [])) {
+    const listed = await list(signal).catch(() => undefined);
+    signal.throwIfAborted();
+    if (listed === undefined) return null;
+    const files = listed.filter((file) => !file.startsWith(output + sep));
+    parts.push(
+      summarize(files),
+      await describeEach(spread(files, SIZED_FILES), sizeOf),
+      await describeEach(spread(files, OPENED_FILES), identityOf),
+    );
+  }
+  return digest(parts);
+}

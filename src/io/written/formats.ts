@@ -1,0 +1,20 @@
+import type { FileOptions } from '../file-options.ts';
+import { jsonLinesShards } from '../jsonl/shards.ts';
+import { msgpackFormat } from '../msgpack/format.ts';
+import { msgpackShards } from '../msgpack/shards.ts';
+import type { Format } from '../reading/format.ts';
+import type { ShardFormat } from '../writing/shard-format.ts';
+
+export type WriteFormat = 'msgpack' | 'jsonl';
+
+interface BothWays {
+  readonly writing: ShardFormat;
+  readonly reading: Format<FileOptions, unknown>;
+}
+
+export const FORMATS: Readonly<Record<WriteFormat, BothWays>> = {
+  msgpack: { writing: msgpackShards, reading: msgpackFormat },
+  jsonl: { writing: jsonLinesShards, reading: msgpackFormat },
+};
+
+export const FORMAT_NAMES = Object.keys(FORMATS) as readonly WriteFormat[];

@@ -1,0 +1,21 @@
+import { resolve } from 'node:path';
+import { NODE } from '../../graph/node.ts';
+import type { Node } from '../../graph/operator.ts';
+import { kernel } from '../../kernels/kernel.ts';
+import { checkCwd, folderFileList } from '../file-list.ts';
+import { Reader, type ReaderOptions } from '../reading/reader.ts';
+import { writtenFormat } from './format.ts';
+import { listShards } from './list-shards.ts';
+
+export type LoadOptions = Omit<ReaderOptions, 'compression'>;
+
+const reader = new Reader(writtenFormat);
+
+export const readShard = kernel(import.meta.url, reader.readPart);
+
+export function loadNode(directory: string | URL, options: LoadOptions): Node {
+  const shards = folderFileList(directory, (path) =>
+    listShards(resolve(checkCwd(options.cwd), path)),
+  );
+  return reader.node(readShard, { [NODE]: shards }, options);
+}
