@@ -44,18 +44,20 @@ export const encodeGroup = kernel(
 
 /** Has the pool encode several groups at once, and gives each with its result, in order. */
 export async function* encodeInPool<Each extends Group>(
-  groups: AsyncIterable<Each>,
+  groups: AsyncIterator<Each, void>,
   recipe: Recipe,
   options: IteratorOptions,
 ): AsyncGenerator<[Each, Encoded], void> {
   const shipped: Each[] = [];
-  async function* ship(): AsyncGenerator<Shipment, void> {
-    for await (const group of groups) {
-      shipped.push(group);
-      yield { first: group.first, elements: group.elements, canary: CANARY };
-    }
+  async function next(): Promise<IteratorResult<Shipment, void>> {
+    const { done, value: group } = await groups.next();
+    if (done) return { done, value: undefined };
+    shipped.push(group);
+    return { value: { first: group.first, elements: group.elements, canary: CANARY } };
   }
-  const root = map(fromGenerator(ship, {}), encodeGroup.with(recipe), { name: 'write' });
+  // It has no `return`, which would have to wait for the group in progress.
+  const shipments = fromGenerator(() => ({ [Symbol.asyncIterator]: () => ({ next }) }), {});
+  const root = map(shipments, encodeGroup.with(recipe), { name: 'write' });
   const results = new PassIterator<Encoded | null>(new Pass(root, options));
   const explain = (error: unknown): never => {
     options.signal?.throwIfAborted();

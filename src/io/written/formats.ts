@@ -1,4 +1,5 @@
 import type { FileOptions } from '../file-options.ts';
+import { jsonLinesFormat } from '../jsonl/format.ts';
 import { jsonLinesShards } from '../jsonl/shards.ts';
 import { msgpackFormat } from '../msgpack/format.ts';
 import { msgpackShards } from '../msgpack/shards.ts';
@@ -14,7 +15,7 @@ interface BothWays {
 
 export const FORMATS: Readonly<Record<WriteFormat, BothWays>> = {
   msgpack: { writing: msgpackShards, reading: msgpackFormat },
-  jsonl: { writing: jsonLinesShards, reading: msgpackFormat },
+  jsonl: { writing: jsonLinesShards, reading: jsonLinesFormat },
 };
 
 export const FORMAT_NAMES = Object.keys(FORMATS) as readonly WriteFormat[];

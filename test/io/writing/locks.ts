@@ -1,0 +1,81 @@
+import { readdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import test from 'ava';
+import { NODE } from '../../../src/graph/node.ts';
+import { Dataset } from '../../../src/index.ts';
+import type { Disk } from '../../../src/io/writing/disk.ts';
+import { localDisk } from '../../../src/io/writing/local-disk.ts';
+import { isBusy, Lock } from '../../../src/io/writing/lock.ts';
+import { isRunning, thisProcess } from '../../../src/io/writing/owner.ts';
+import { writeTo } from '../../../src/write.ts';
+import { createTree } from '../helpers.ts';
+import { HERE, snapshot, watchedDisk, written } from './helpers.ts';
+import { job } from './jobs.ts';
+
+const STRANGER = '.writer.1700000000000.elsewhere.1.77.0a0b0c0d';
+
+/** The folder as another thread reaches it, which this thread's own record of locks does not cover. */
+const alias = (folder: string, name: string): Disk => ({ ...localDisk(folder), path: name });
+
+test('write: refuses a second writer in the same process', async (t) => {
+  const folder = createTree(t);
+  const dataset = Dataset.range(3);
+  const result = await dataset.write(folder, {
+    ...HERE,
+    onProgress: async () =>
+      t.true(isBusy(await t.throwsAsync(dataset.write(folder, HERE), { message: /one writer/ }))),
+  });
+  t.deepEqual(result, { elements: 3, shards: 1 });
+});
+
+test('lock: a silent writer on another host is replaced, and its drafts are removed', async (t) => {
+  const folder = createTree(t, [STRANGER, `${STRANGER}.0.draft`]);
+  writeFileSync(join(folder, STRANGER), String(Date.now() + 3_600_000));
+  await (await Lock.take(localDisk(folder), { beatMs: 1 })).release();
+  t.deepEqual(readdirSync(folder), []);
+});
+
+test('lock: a writer on another host keeps the folder while its heart beats', async (t) => {
+  const folder = createTree(t, [STRANGER]);
+  let beats = 0;
+  async function* read(): AsyncGenerator<Buffer> {
+    yield Buffer.from(String(beats++));
+  }
+  await t.throwsAsync(Lock.take({ ...localDisk(folder), read }), {
+    message: /process 1 of another host or container is already writing/,
+  });
+  t.deepEqual(readdirSync(folder), [STRANGER]);
+});
+
+test('lock: of writers that race for a dead one, at most one holds the folder', async (t) => {
+  const folder = createTree(t, [STRANGER]);
+  const takers = ['a', 'b', 'c'].map((name) => Lock.take(alias(folder, name), { beatMs: 20 }));
+  const locks = (await Promise.allSettled(takers)).flatMap((outcome) =>
+    outcome.status === 'fulfilled' ? [outcome.value] : [],
+  );
+  const checks = await Promise.allSettled(locks.map((lock) => lock.verify()));
+  t.is(checks.filter(({ status }) => status === 'fulfilled').length, 1);
+  await Promise.all(locks.map((lock) => lock.release()));
+});
+
+test('lock: a process id that is in use again is not taken for the writer', async (t) => {
+  const self = await thisProcess();
+  const answer = await isRunning({ ...self, pid: process.ppid, start: self.start + 1 }, self);
+  // Where the system tells no start, the heartbeat decides.
+  t.is(answer, self.start === 0 ? undefined : false);
+  t.is(await isRunning({ ...self, machine: 'elsewhere' }, self), undefined);
+});
+
+test('write: a writer that is replaced just before its commit changes nothing', async (t) => {
+  const options = { ...HERE, seed: 1, shardSize: 10 };
+  const folder = createTree(t);
+  let commits = 0;
+  const disk = watchedDisk(folder, async (change) => {
+    if (change !== 'rename manifest.json' || ++commits !== 2) return;
+    const claim = readdirSync(folder).find((name) => /^\.writer.*(?<!draft)$/.test(name))!;
+    await localDisk(folder).remove(claim);
+    await writeTo(job(30)[NODE], alias(folder, 'successor'), options);
+  });
+  await t.throwsAsync(writeTo(job(30)[NODE], disk, options), { message: /has taken it over/ });
+  t.deepEqual(snapshot(folder), snapshot(await written(t, job(30), options)));
+});
