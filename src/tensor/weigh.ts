@@ -15,10 +15,10 @@ export function weigh(value: unknown, depth = 0): number {
   if (isRow(value)) return value.table.rowBytes;
   if (depth === MAX_DEPTH) return OBJECT_BYTES;
   if (Array.isArray(value)) return OBJECT_BYTES + weighList(value, depth + 1);
-  const parts =
-    value instanceof Map || value instanceof Set ? value.values() : Object.values(value);
   let bytes = OBJECT_BYTES;
-  for (const part of parts) bytes += weigh(part, depth + 1);
+  if (value instanceof Map || value instanceof Set) {
+    for (const part of value.values()) bytes += weigh(part, depth + 1);
+  } else for (const key in value) bytes += weigh(value[key as never], depth + 1);
   return bytes;
 }
 

@@ -1,3 +1,4 @@
+import { toStorable } from '../../checkpoint/values.ts';
 import { invalidArgument, messageOf, show, type MillraceError } from '../../errors.ts';
 import { isFailure, REJECTED } from '../../graph/chunk.ts';
 import { nodeOf } from '../../graph/node.ts';
@@ -78,24 +79,35 @@ export class Packer {
   #addTagged(value: unknown, what: string): void {
     while (this.#tags.length < this.count) this.#tag(Tag.number);
     if (this.#packing.tabulates && this.#rows.addValue(value)) return this.#tag(Tag.row);
+    const thrown = this.#tryToWrite(value);
+    if (thrown === undefined) return;
+    if (!(thrown.reason instanceof TooDeep)) throw cannotCross(thrown.reason, what);
+    // Structured cloning comes last, since it strips the class from tensors and buffers.
+    if (this.#tryToWrite(value, true) === undefined) return;
+    try {
+      this.#writeOpaque(value);
+    } catch (again) {
+      throw cannotCross(again, what);
+    }
+  }
+
+  /** Adds all of the value or nothing. */
+  #tryToWrite(value: unknown, asStorable = false): { readonly reason: unknown } | undefined {
     const rowCount = this.#rows.given.length;
     const tagCount = this.#tags.length;
     const numberCount = this.#numbers.length;
     const referenceCount = this.#references.length;
     try {
-      this.#write(value, 0);
-    } catch (thrown) {
+      if (asStorable) this.#writeStorable(value);
+      else this.#write(value, 0);
+      return undefined;
+    } catch (reason) {
       this.#rows.given.length = rowCount;
       this.#tags.length = tagCount;
       this.#numbers.length = numberCount;
       this.#references.length = referenceCount;
       this.#latestKeys = [];
-      if (!(thrown instanceof TooDeep)) throw cannotCross(thrown, what);
-      try {
-        this.#writeOpaque(value);
-      } catch (again) {
-        throw cannotCross(again, what);
-      }
+      return { reason };
     }
   }
 
@@ -239,6 +251,12 @@ export class Packer {
     this.#number(arena.index);
     this.#number(arena.offset);
     this.#number(size);
+  }
+
+  /** `toStorable` has its own limit of depth, and leaves no cycle. */
+  #writeStorable(value: unknown): void {
+    this.#tag(Tag.storable);
+    this.#write(toStorable(value, { takesClones: true }), -Infinity);
   }
 
   #writeOpaque(value: unknown): void {

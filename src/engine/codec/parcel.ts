@@ -72,4 +72,6 @@ export const Tag = {
   row: 16,
   /** The data of a tensor of short byte strings: their lengths, and all their bytes in one. */
   byteStrings: 17,
+  /** A value that is circular or very deep, as `toStorable` spells it. */
+  storable: 18,
 } as const;

@@ -1,3 +1,4 @@
+import { fromStorable } from '../../checkpoint/values.ts';
 import type { MillraceError } from '../../errors.ts';
 import { Failure, REJECTED, type Chunk } from '../../graph/chunk.ts';
 import {
@@ -101,6 +102,8 @@ class ParcelReader {
         return this.#readArray(DTYPES[this.#nextNumber()] as PackedDType);
       case Tag.tensor:
         return this.#readTensor(depth);
+      case Tag.storable:
+        return fromStorable(this.read(depth));
       case Tag.failure:
         return this.#readFailure();
       case Tag.rejected:

@@ -19,8 +19,8 @@ export interface Recipe {
 }
 
 /**
- * A value that is circular or very deep crosses threads by structured cloning, which strips the
- * class from every tensor in its group. The canary shows when that has happened.
+ * One awkward element, such as a circular instance of a class, makes its whole group cross threads by
+ * structured cloning, which strips the class from tensors. The canary shows when that has happened.
  */
 interface Shipment extends Group {
   readonly canary: unknown;

@@ -117,7 +117,7 @@ export class Lock {
     this.#timer = setInterval(publish, this.#beatMs).unref();
 
     const rivals = (await disk.list()).filter((name) => CLAIM.test(name) && name !== this.#claim);
-    for (const rival of rivals.toSorted().toReversed()) await this.#outlast(rival, self, signal);
+    for (const rival of rivals.toSorted()) await this.#outlast(rival, self, signal);
     for (const rival of rivals) await disk.remove(rival);
     await this.verify();
     await this.#removeDrafts('');
@@ -128,7 +128,7 @@ export class Lock {
     const owner = ownerOf(rival);
     const listen = (): Promise<string | undefined> => ifPresent(readText(this.disk, rival));
     const first = await listen();
-    const age = Math.max(0, Date.now() - Number(first) || 0);
+    const age = first ? Math.max(0, Date.now() - Number(first) || 0) : 0;
     const patience = Math.max(LEAST_BEATS * this.#beatMs, SILENT_BEATS * this.#beatMs - age);
     const deadline = performance.now() + patience;
     for (let beat = first; beat !== undefined; beat = await listen()) {

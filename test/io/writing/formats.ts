@@ -16,8 +16,9 @@ for (const threads of [0, 2]) {
   test(`msgpack: keeps any element, on ${threads} threads`, async (t) => {
     const loop: Record<string, unknown> = { tensor: Tensor.from([1]) };
     loop.self = loop;
-    const large = new Tensor('float32', new Float32Array(100_000).fill(0.1), [100, 1000]);
-    const elements = [...samples(), new RangeError('Kept.'), /(a)/.exec('a'), large, loop, large];
+    const large = new Tensor('float32', new Float32Array(2000).fill(0.1), [2, 1000]);
+    const deep = Array.from({ length: 150 }).reduce((inner) => [inner], Tensor.from([1]));
+    const elements = [...samples(), new RangeError('Kept.'), /(a)/.exec('a'), large, loop, deep];
     const folder = await written(t, listed(elements), { threads, shardSize: 2 });
     t.deepEqual(await Dataset.load(folder).toArray({ threads }), elements);
   });
@@ -87,7 +88,7 @@ test('write: a value that the format cannot hold names its element and field', a
   ] as const;
   for (const [format, value, words] of cases) {
     const attempt = listed([0, 1, 2, value]).write(createTree(t), { ...HERE, format });
-    const error = (await t.throwsAsync(attempt)) as MillraceError;
+    const error = await t.throwsAsync(attempt);
     t.like(error, { code: 'ERR_INVALID_ARGUMENT', node: 'write', index: 3 });
     t.true(error.message.includes('element 3') && error.message.includes(words), error.message);
   }

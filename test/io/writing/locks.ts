@@ -13,9 +13,22 @@ import { HERE, snapshot, watchedDisk, written } from './helpers.ts';
 import { job } from './jobs.ts';
 
 const STRANGER = '.writer.1700000000000.elsewhere.1.77.0a0b0c0d';
+const UNUSED_PID = 2 ** 30;
 
 /** The folder as another thread reaches it, which this thread's own record of locks does not cover. */
 const alias = (folder: string, name: string): Disk => ({ ...localDisk(folder), path: name });
+
+/** Shows a new heartbeat whenever a claim is read. */
+function beating(disk: Disk): Disk {
+  let beats = Date.now();
+  return {
+    ...disk,
+    async *read(name) {
+      await disk.sizeOf(name);
+      yield Buffer.from(String(beats++));
+    },
+  };
+}
 
 test('write: refuses a second writer in the same process', async (t) => {
   const folder = createTree(t);
@@ -37,25 +50,21 @@ test('lock: a silent writer on another host is replaced, and its drafts are remo
 
 test('lock: a writer on another host keeps the folder while its heart beats', async (t) => {
   const folder = createTree(t, [STRANGER]);
-  let beats = 0;
-  async function* read(): AsyncGenerator<Buffer> {
-    yield Buffer.from(String(beats++));
-  }
-  await t.throwsAsync(Lock.take({ ...localDisk(folder), read }), {
+  await t.throwsAsync(Lock.take(beating(localDisk(folder))), {
     message: /process 1 of another host or container is already writing/,
   });
   t.deepEqual(readdirSync(folder), [STRANGER]);
 });
 
-test('lock: of writers that race for a dead one, at most one holds the folder', async (t) => {
-  const folder = createTree(t, [STRANGER]);
-  const takers = ['a', 'b', 'c'].map((name) => Lock.take(alias(folder, name), { beatMs: 20 }));
-  const locks = (await Promise.allSettled(takers)).flatMap((outcome) =>
-    outcome.status === 'fulfilled' ? [outcome.value] : [],
-  );
-  const checks = await Promise.allSettled(locks.map((lock) => lock.verify()));
-  t.is(checks.filter(({ status }) => status === 'fulfilled').length, 1);
-  await Promise.all(locks.map((lock) => lock.release()));
+test('lock: of writers that race for a dead one, exactly one gets the folder', async (t) => {
+  const { machine } = await thisProcess();
+  const folder = createTree(t, [`.writer.1700000000000.${machine}.${UNUSED_PID}.77.0a0b0c0d`]);
+  const takers = ['a', 'b', 'c'].map((name) => Lock.take(beating(alias(folder, name))));
+  const outcomes = await Promise.allSettled(takers);
+  const locks = outcomes.flatMap((each) => (each.status === 'fulfilled' ? [each.value] : []));
+  t.is(locks.length, 1);
+  await locks[0].release();
+  t.deepEqual(readdirSync(folder), []);
 });
 
 test('lock: a process id that is in use again is not taken for the writer', async (t) => {

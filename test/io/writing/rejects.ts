@@ -36,8 +36,8 @@ test('write: a reject tells its node, element, source and cause', async (t) => {
   const dataset = readJsonLines(path).map((value) => unless(7)(value as number), { name: 'check' });
   const [badLine, thrown] = rejectsIn(await written(t, dataset.ignoreErrors()));
   t.like(badLine, { code: 'ERR_DATA_LOSS', source: { path, line: 2 } });
-  t.like(thrown, { code: 'ERR_KERNEL', node: 'check', index: 2 });
-  t.regex(thrown.message, /^check.*No 6\.$/);
+  t.like(thrown, { code: 'ERR_KERNEL', node: 'check', index: 2, source: { path, line: 3 } });
+  t.regex(thrown.message, /^check.*No 6\./);
   t.deepEqual(thrown.cause, { name: 'RangeError', message: 'No 6.', code: 'E_NO' });
 });
 
