@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { isEndless } from './engine/count.ts';
 import { PassIterator } from './engine/iterator.ts';
-import { Pass, type IteratorOptions } from './engine/pass.ts';
+import { countPass, Pass, type IteratorOptions } from './engine/pass.ts';
 import { encoderFor } from './engine/writing/encode.ts';
 import { continueJob, describeJob, type Job } from './engine/writing/job.ts';
 import { Transfer } from './engine/writing/transfer.ts';
@@ -92,6 +92,8 @@ export async function writeTo(root: Node, disk: Disk, given: WriteOptions): Prom
     opened instanceof ShardFolder
       ? await fill(opened, root, job, checked).finally(() => opened.close())
       : opened;
+  // Only now, so that a job that fails before its first shard starts again in the same epoch.
+  countPass(root, job.epoch);
   return { elements, shards: shards.length };
 }
 
@@ -120,8 +122,6 @@ async function fill(
     await iterator.return();
   }
   const manifest = await folder.finish(job);
-  // Only now, so that a job that fails before its first shard starts again in the same epoch.
-  pass.count();
   if (reported?.rejects !== manifest.rejects) await report();
   return manifest;
 }

@@ -47,6 +47,11 @@ export const kernelName: KernelNames = (definition) => {
 const rememberingNodes = (root: Node): Node[] =>
   placesOf(root).filter((node) => node.operator.remember !== undefined);
 
+/** Makes the next pass over a dataset a new epoch: the one after `epoch`, if that is given. */
+export function countPass(root: Node, epoch = nextEpochs.get(root) ?? 0): void {
+  nextEpochs.set(root, epoch + 1);
+}
+
 /** One pass over a dataset: its options, its epoch and keys, and its checkpoints. */
 export class Pass {
   readonly root: Node;
@@ -89,10 +94,8 @@ export class Pass {
     });
   }
 
-  /** Makes the next pass over this dataset a new epoch. */
   count(): void {
-    const earlier = this.restored === undefined ? (nextEpochs.get(this.root) ?? 0) : this.epoch;
-    nextEpochs.set(this.root, earlier + 1);
+    countPass(this.root, this.restored?.epoch);
   }
 
   /** Learns the kernels' export names, which checkpoints hold. Undefined if there is nothing to wait for. */

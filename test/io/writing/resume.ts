@@ -114,3 +114,11 @@ test('write: the bytes do not depend on threads, chunks or resumes', async (t) =
   await oneByOne.write(folder, { ...options, threads: 2, memoryBudget: 1 });
   t.deepEqual(snapshot(folder), clean);
 });
+
+test('write: a job counts as an epoch once it is finished, in this run or an earlier one', async (t) => {
+  const folder = await written(t, Dataset.range(3));
+  const dataset = Dataset.range(3);
+  await dataset.write(folder, HERE);
+  await using iterator = dataset.iterator(HERE);
+  t.is(iterator.epoch, 1);
+});
