@@ -18,14 +18,15 @@ export interface Header {
   readonly checksum: number;
 }
 
-export function frame(payload: Uint8Array): Buffer {
-  const header = Buffer.alloc(HEADER_BYTES);
+/** Fills in the header of a block whose payload is in place. */
+export function frame(block: Buffer): Buffer {
+  const [header, payload] = [block.subarray(0, HEADER_BYTES), block.subarray(HEADER_BYTES)];
   header.set(MAGIC);
   header[VERSION_OFFSET] = VERSION;
   header.writeUInt32LE(payload.length, LENGTH_OFFSET);
   header.writeUInt32LE(crc32(payload), CHECKSUM_OFFSET);
   header.writeUInt32LE(crc32(header.subarray(0, OWN_CHECKSUM_OFFSET)), OWN_CHECKSUM_OFFSET);
-  return Buffer.concat([header, payload]);
+  return block;
 }
 
 /** Undefined unless `bytes` begins with an intact header. */

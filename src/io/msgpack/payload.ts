@@ -1,4 +1,4 @@
-import { Packr } from 'msgpackr';
+import { Packr, RESERVE_START_SPACE } from 'msgpackr';
 import { fromStorable, toStorable } from '../../checkpoint/values.ts';
 import {
   ARRAY_CLASSES,
@@ -15,6 +15,7 @@ import {
   type Column,
   type RaggedColumn,
 } from '../../tensor/table/column.ts';
+import { HEADER_BYTES } from './block.ts';
 
 /**
  * A block holds its elements as a column, which `batch` takes with no object for each. `cuts` are
@@ -29,8 +30,8 @@ type Stored =
 
 const packr = new Packr({ useRecords: false, useBigIntExtension: true });
 
-/** Throws `Unstorable` for a value that cannot be cloned. */
-export const packColumn = (column: Column): Buffer => packr.pack(store(column));
+/** Leaves room for a header before the payload. Throws `Unstorable` for what cannot be cloned. */
+export const packColumn = (column: Column): Buffer => packr.pack(store(column), RESERVE_START_SPACE | HEADER_BYTES);
 
 /** Bytes in the column are views of `payload`. */
 export const unpackColumn = (payload: Buffer): Column => load(packr.unpack(payload) as Stored);
