@@ -31,7 +31,8 @@ type Stored =
 const packr = new Packr({ useRecords: false, useBigIntExtension: true });
 
 /** Leaves room for a header before the payload. Throws `Unstorable` for what cannot be cloned. */
-export const packColumn = (column: Column): Buffer => packr.pack(store(column), RESERVE_START_SPACE | HEADER_BYTES);
+export const packColumn = (column: Column): Buffer =>
+  packr.pack(store(column), RESERVE_START_SPACE | HEADER_BYTES);
 
 /** Bytes in the column are views of `payload`. */
 export const unpackColumn = (payload: Buffer): Column => load(packr.unpack(payload) as Stored);

@@ -4,9 +4,13 @@ import { jsonLinesShards } from '../jsonl/shards.ts';
 import { msgpackFormat } from '../msgpack/format.ts';
 import { msgpackShards } from '../msgpack/shards.ts';
 import type { Format } from '../reading/format.ts';
+import { tfrecordFormat } from '../tfrecord/format.ts';
+import { tfrecordShards } from '../tfrecord/shards.ts';
+import { webDatasetFormat } from '../webdataset/format.ts';
+import { webDatasetShards } from '../webdataset/shards.ts';
 import type { ShardFormat } from '../writing/shard-format.ts';
 
-export type WriteFormat = 'msgpack' | 'jsonl';
+export type WriteFormat = 'msgpack' | 'jsonl' | 'tfrecord' | 'webdataset';
 
 interface BothWays {
   readonly writing: ShardFormat;
@@ -16,6 +20,8 @@ interface BothWays {
 export const FORMATS: Readonly<Record<WriteFormat, BothWays>> = {
   msgpack: { writing: msgpackShards, reading: msgpackFormat },
   jsonl: { writing: jsonLinesShards, reading: jsonLinesFormat },
+  tfrecord: { writing: tfrecordShards, reading: tfrecordFormat },
+  webdataset: { writing: webDatasetShards, reading: webDatasetFormat },
 };
 
 export const FORMAT_NAMES = Object.keys(FORMATS) as readonly WriteFormat[];

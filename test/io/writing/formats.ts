@@ -3,11 +3,11 @@ import { join } from 'node:path';
 import { gunzipSync, inflateSync } from 'node:zlib';
 import test from 'ava';
 import { Dataset, Tensor, type MillraceError } from '../../../src/index.ts';
-import { frame } from '../../../src/io/msgpack/block.ts';
+import { frame, HEADER_BYTES } from '../../../src/io/msgpack/block.ts';
 import { msgpackFormat } from '../../../src/io/msgpack/format.ts';
 import { msgpackShards } from '../../../src/io/msgpack/shards.ts';
 import { createFile, createTree, readThrough } from '../helpers.ts';
-import { HERE, written } from './helpers.ts';
+import { HERE, interrupt, snapshot, written } from './helpers.ts';
 import { samples } from './samples.ts';
 
 const listed = (elements: unknown[]): Dataset<unknown> => Dataset.fromGenerator(() => elements);
@@ -28,7 +28,7 @@ test('msgpack: reads the same wherever a file is cut, and finds damage', async (
   const encode = async (elements: unknown[]): Promise<Uint8Array> =>
     (await msgpackShards.encode(elements, { first: 0, spec: undefined, compression: undefined }))
       .bytes;
-  const decoy = frame(Buffer.of(1, 2, 3));
+  const decoy = frame(Buffer.alloc(HEADER_BYTES + 3));
   const blocks = await Promise.all([[1, 2], [decoy], ['a']].map(encode));
   const bytes = Buffer.concat(blocks);
   const path = createFile(t, 'part.msgpack', bytes);
@@ -107,5 +107,24 @@ for (const [compression, extension, expand] of [
     t.deepEqual(await Dataset.load(folder).toArray(HERE), lines);
     const text = lines.map((line) => `"${line}"\n`).join('');
     if (expand) t.is(expand(readFileSync(join(folder, name))).toString(), text);
+  });
+}
+
+const bytesOf = (id: number): Buffer => Buffer.from(`row ${id}`);
+
+for (const [format, extension, toElement] of [
+  ['tfrecord', 'tfrecord.gz', bytesOf],
+  ['webdataset', 'tar.gz', (id: number) => ({ __key__: `k${id}`, bin: bytesOf(id) })],
+] as const) {
+  test(`write: ${format} resumes to the same bytes, and loads`, async (t) => {
+    const elements = [0, 1, 2].map((id) => toElement(id));
+    const options = { ...HERE, format, compression: 'gzip', shardSize: 2 } as const;
+    const folder = createTree(t);
+    await interrupt(listed(elements), folder, 1, options);
+    await listed(elements).write(folder, options);
+    const files = snapshot(folder);
+    t.true(`part-00001.${extension}` in files);
+    t.deepEqual(files, snapshot(await written(t, listed(elements), options)));
+    t.deepEqual(await Dataset.load(folder).toArray(HERE), elements);
   });
 }
