@@ -1,5 +1,4 @@
 import { toStorable } from '../../checkpoint/values.ts';
-import { invalidArgument, messageOf, show, type MillraceError } from '../../errors.ts';
 import { isFailure, REJECTED } from '../../graph/chunk.ts';
 import { nodeOf } from '../../graph/node.ts';
 import { copyBytes } from '../../tensor/copy.ts';
@@ -11,13 +10,14 @@ import {
   type PackedDType,
   type TypedArray,
 } from '../../tensor/dtypes.ts';
-import { describePath, extendPath, isPlainArray, type Fields } from '../../tensor/structure.ts';
+import { isPlainArray, type Fields } from '../../tensor/structure.ts';
 import { isRow } from '../../tensor/table/row.ts';
 import { isTensor, type Tensor } from '../../tensor/tensor.ts';
 import { weigh } from '../../tensor/weigh.ts';
 import { Arena, OWN_BUFFER_BYTES } from './arena.ts';
 import { Tag, toNumberList, type Parcel } from './parcel.ts';
 import { RowSink } from './row-sink.ts';
+import { cannotCross, Uncloneable } from './uncloneable.ts';
 import { cloneUnshared } from './unshare.ts';
 import { toWire } from './wire-error.ts';
 
@@ -25,16 +25,6 @@ import { toWire } from './wire-error.ts';
 const MAX_DEPTH = 100;
 
 class TooDeep {}
-
-/** Collects the keys that lead to the value while the stack unwinds. */
-class Uncloneable {
-  readonly keys: (string | number)[] = [];
-  readonly value: unknown;
-
-  constructor(value: unknown) {
-    this.value = value;
-  }
-}
 
 export interface Packing {
   /** Sends views of shared memory as they are. Their owner must outwait the receiver. */
@@ -296,17 +286,3 @@ export function packArgs(args: unknown): Parcel {
 
 const isShortBytes = (item: unknown): item is Uint8Array =>
   item instanceof Uint8Array && item.length < OWN_BUFFER_BYTES;
-
-function cannotCross(thrown: unknown, what: string): MillraceError {
-  if (!(thrown instanceof Uncloneable)) {
-    return invalidArgument(
-      `Reading ${what}, to pass it between threads, threw: ${messageOf(thrown)}`,
-    );
-  }
-  const field = describePath(thrown.keys.reduce<string>(extendPath, ''), 'it');
-  const found = nodeOf(thrown.value) ? 'a Dataset' : show(thrown.value);
-  return invalidArgument(
-    `Cannot pass ${what} between threads: ${field} is ${found}, which cannot be cloned. ` +
-      'Use plain data, typed arrays and tensors, or run this step as a closure.',
-  );
-}
