@@ -1,0 +1,79 @@
+import zlib from 'node:zlib';
+import { asBuffer } from '../../tensor/dtypes.ts';
+import { ensure, within } from './limits.ts';
+
+/** Gives exactly `size` bytes or throws, and never takes memory for more. */
+export type Decompress = (input: Buffer, size: number) => Buffer;
+
+type Expand = (input: Buffer, size: number) => Uint8Array;
+type ZlibExpand = (input: Buffer, options: zlib.ZlibOptions) => Buffer;
+
+const LOADERS = {
+  none: async (): Promise<Expand> => (input) => input,
+  gzip: async () => throughZlib(zlib.unzipSync),
+  brotli: async () => throughZlib(zlib.brotliDecompressSync),
+  snappy: loadSnappy,
+  zstd: loadZstd,
+  lz4Block: async () => (await import('./lz4.ts')).expandBlock,
+  lz4Frame: async () => (await import('./lz4.ts')).expandFrame,
+  lz4Hadoop: async () => (await import('./lz4.ts')).expandHadoop,
+};
+
+export type Codec = keyof typeof LOADERS;
+
+const loaded: Partial<Record<Codec, Promise<Decompress>>> = {};
+
+export function loadCodec(codec: Codec): Promise<Decompress> {
+  return (loaded[codec] ??= LOADERS[codec]().then((expand: Expand) => (input, size) => {
+    // Writers store nothing, or an empty stream, for no bytes.
+    if (size === 0) return Buffer.alloc(0);
+    const output = expand(input, size);
+    ensure(output.length === size, `it holds ${output.length} bytes in place of ${size}`);
+    return asBuffer(output);
+  }));
+}
+
+function throughZlib(expand: ZlibExpand): Expand {
+  // With a byte to spare, the output is made in one piece.
+  return (input, size) =>
+    expand(input, { maxOutputLength: size, chunkSize: Math.max(size + 1, 64) });
+}
+
+/** WebAssembly memory never shrinks, so larger inputs get an instance of their own. */
+const SHARED_SNAPPY_BYTES = 16 * 1024 * 1024;
+
+async function loadSnappy(): Promise<Expand> {
+  const { compressors, decompressSnappy } = await import('hyparquet-compressors');
+  return (input, size) => {
+    // The decoder goes by the size in the data, and does not compare it with ours.
+    const prefix = input.subarray(0, input.subarray(0, 5).findIndex((byte) => byte < 0x80) + 1);
+    const declared = prefix.reduceRight((sum, byte) => sum * 0x80 + (byte & 0x7f), 0);
+    ensure(declared === size, 'its two sizes differ');
+    return (size > SHARED_SNAPPY_BYTES ? decompressSnappy : compressors.SNAPPY!)(input, size);
+  };
+}
+
+async function loadZstd(): Promise<Expand> {
+  // Node has this from 22.15.
+  const { zstdDecompressSync } = zlib as { zstdDecompressSync?: ZlibExpand };
+  if (zstdDecompressSync !== undefined) return throughZlib(zstdDecompressSync);
+  const { init, decompress } = await import('@bokuweb/zstd-wasm');
+  await init();
+  return (input, size) => {
+    // The decoder allocates whatever the frame declares.
+    ensure((zstdContentSize(input) ?? size) === size, 'its two sizes differ');
+    return decompress(input, { defaultHeapSize: size });
+  };
+}
+
+/** RFC 8878, section 3.1.1.1. */
+function zstdContentSize(frame: Buffer): number | undefined {
+  ensure(frame.readUInt32LE() === 0xfd_2f_b5_28, 'it is not zstd data');
+  const descriptor = frame.readUInt8(4);
+  const isSingleSegment = (descriptor & 0b10_0000) !== 0;
+  const width = [isSingleSegment ? 1 : 0, 2, 4, 8][descriptor >> 6];
+  if (width === 0) return undefined;
+  const start = (isSingleSegment ? 5 : 6) + [0, 1, 2, 4][descriptor & 0b11];
+  const size = within(frame, start, width).reduceRight((sum, byte) => sum * 256 + byte, 0);
+  return width === 2 ? size + 256 : size;
+}

@@ -1,0 +1,25 @@
+import { randomUUID } from 'node:crypto';
+import { checkColumnarOptions, type ColumnarOptions } from '../columnar/selection.ts';
+import type { Format } from '../reading/format.ts';
+
+export interface ParquetLayout {
+  /** Names this opening of the file in each thread's caches. */
+  readonly id: string;
+}
+
+let loading: Promise<typeof import('./runs.ts')> | undefined;
+const load = () => (loading ??= import('./runs.ts'));
+
+export const parquetFormat: Format<ColumnarOptions, ParquetLayout> = {
+  op: 'readParquet',
+  known: ['columns'],
+  check: checkColumnarOptions,
+  spec: () => undefined,
+  async open(contents, options) {
+    const layout = { id: randomUUID() };
+    const { runs } = await (await load()).planOf({ contents, options, layout });
+    const [offset = 0, ...boundaries] = runs.map((run) => run.offset);
+    return { layout, start: { offset }, boundaries };
+  },
+  read: async (file, from) => (await load()).readRun(file, from),
+};

@@ -1,0 +1,87 @@
+import { MillraceError, show } from '../../errors.ts';
+import { recordColumn, valueColumn } from '../../tensor/table/column.ts';
+import { decoding } from '../columnar/limits.ts';
+import { problemsIn } from '../columnar/problems.ts';
+import { Recent } from '../columnar/recent.ts';
+import type { ColumnarOptions } from '../columnar/selection.ts';
+import type { OpenFile, Place, Records } from '../reading/format.ts';
+import { assemble } from './assemble.ts';
+import { ChunkReader, type Leftovers, type Passed, type Tally } from './chunk-reader.ts';
+import { readFooter } from './footer.ts';
+import type { ParquetLayout } from './format.ts';
+import type { Entries } from './page.ts';
+import { makePlan, type Plan, type Run } from './plan.ts';
+import type { Leaf } from './schema.ts';
+import { sourceOf } from './source.ts';
+
+type ParquetFile = OpenFile<ColumnarOptions, ParquetLayout>;
+
+// These only save work: a run gives the same records on a thread that has none of them.
+const plans = new Recent<Plan>(32);
+const indexes = new Recent<Passed[][]>(32);
+const leftovers = new Recent<Leftovers[]>(32 * 1024 * 1024, 30_000);
+
+export async function planOf({ contents, options, layout }: ParquetFile): Promise<Plan> {
+  const known = plans.get(layout.id);
+  if (known !== undefined) return known;
+  const source = await sourceOf(contents);
+  const footer = await readFooter(source);
+  const plan = decoding('the footer', () => makePlan(footer, source.size, options.columns));
+  return plans.set(layout.id, plan);
+}
+
+export async function readRun(file: ParquetFile, from: Place): Promise<Records> {
+  const { names, shapes, runs } = await planOf(file);
+  if (runs.length === 0) return { column: valueColumn([]), next: from, isLast: true };
+  const position = positionOf(runs, from);
+  const run = runs[position];
+  const length = run.last - run.first;
+  const tally = { bytes: 0 };
+  const entries = await readEntries(file, run, tally);
+  const fields = shapes.map((shape, i) =>
+    decoding(`the column ${show(names[i])}`, () => assemble(shape, length, entries)),
+  );
+  const column = recordColumn(length, names, fields);
+  const isLast = position === runs.length - 1;
+  const next = { offset: isLast ? run.offset + 1 : runs[position + 1].offset };
+  return { column, problems: problemsIn(column, tally.bytes, file.options), next, isLast };
+}
+
+function positionOf(runs: readonly Run[], { offset }: Place): number {
+  let low = 0;
+  for (let high = runs.length - 1; low < high;) {
+    const middle = (low + high) >> 1;
+    if (runs[middle].offset < offset) low = middle + 1;
+    else high = middle;
+  }
+  if (runs[low].offset === offset) return low;
+  throw new MillraceError('ERR_CHECKPOINT_MISMATCH', `no rows start at offset ${offset}.`);
+}
+
+async function readEntries(file: ParquetFile, run: Run, tally: Tally): Promise<Map<Leaf, Entries>> {
+  const { chunks, first, last } = run;
+  const source = await sourceOf(file.contents);
+  const key = `${file.layout.id}/${run.group}`;
+  const index = indexes.get(key) ?? chunks.map(() => []);
+  const kept = leftovers.get(key) ?? chunks.map((): Leftovers => ({}));
+  const entries = new Map<Leaf, Entries>();
+  for (const [i, chunk] of chunks.entries()) {
+    const reader = new ChunkReader(source, chunk, index[i], kept[i], tally);
+    entries.set(chunk.leaf, await reader.read(first, last));
+  }
+  if (last === chunks[0].rows) leftovers.delete(key);
+  else {
+    indexes.set(key, index);
+    leftovers.set(
+      key,
+      kept,
+      kept.map(weigh).reduce((sum, bytes) => sum + bytes),
+    );
+  }
+  return entries;
+}
+
+function weigh({ dictionary, last }: Leftovers): number {
+  const pageBytes = last ? last.head.header.uncompressed_page_size + 4 * last.head.count : 0;
+  return pageBytes + (dictionary?.bytes ?? 0);
+}
