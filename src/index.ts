@@ -32,6 +32,7 @@ export type {
 } from './operators/index.ts';
 export type { Seed } from './random/seeds.ts';
 export { readCsv, type CsvColumns, type ReadCsvOptions } from './readers/csv.ts';
+export { readArrow, type ReadArrowOptions } from './readers/arrow.ts';
 export type { Files } from './readers/files.ts';
 export { readFixedLength, type ReadFixedLengthOptions } from './readers/fixed-length.ts';
 export { readJsonLines, type ReadJsonLinesOptions } from './readers/json-lines.ts';
@@ -43,6 +44,7 @@ export {
   type ReadWebDatasetOptions,
   type WebDatasetSample,
 } from './readers/webdataset.ts';
+export { readParquet, type ReadParquetOptions } from './readers/parquet.ts';
 export type { DType, NumericDType, Scalar, TensorData } from './tensor/dtypes.ts';
 export type { ElementSpec, TensorSpec } from './tensor/spec.ts';
 export { Tensor, type Nested } from './tensor/tensor.ts';

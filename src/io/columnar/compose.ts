@@ -9,11 +9,12 @@ import {
   type RaggedColumn,
   type TextColumn,
 } from '../../tensor/table/column.ts';
-import { ensure } from './limits.ts';
+import { checkLimit, ensure, MAX_VALUES } from './limits.ts';
 
 // Columns made from other columns. Every fixed column here is one of scalars.
 
 export function tabulate(length: number, valueOf: (row: number) => unknown): Column {
+  checkLimit(length, MAX_VALUES, 'values in one column of a batch');
   const values: unknown[] = [];
   for (let row = 0; row < length; row++) values.push(valueOf(row));
   return valueColumn(values);

@@ -1,5 +1,6 @@
 import { constants, isUtf8 } from 'node:buffer';
 import { ARRAY_CLASSES, type NumericDType, type TypedArray } from '../../tensor/dtypes.ts';
+import { columnOf } from '../../tensor/table/builder.ts';
 import {
   bytesColumn,
   scalarColumn,
@@ -93,7 +94,7 @@ export function signedInteger(bytes: Buffer): bigint {
 
 export function decimals(unscaled: Iterable<number | bigint>, scale: number): Column {
   checkLimit(Math.abs(scale), MAX_DECIMAL_DIGITS, 'decimal places');
-  return valueColumn(Array.from(unscaled, (value) => decimalText(BigInt(value), scale)));
+  return columnOf(Array.from(unscaled, (value) => decimalText(BigInt(value), scale)));
 }
 
 function decimalText(unscaled: bigint, scale: number): string {

@@ -1,3 +1,4 @@
+import { columnOf } from '../../tensor/table/builder.ts';
 import { scalarColumn, valueColumn, type Column } from '../../tensor/table/column.ts';
 import { ensure } from '../columnar/limits.ts';
 import {
@@ -42,7 +43,7 @@ export function decodeValues(encoded: Encoded): Column {
       return annotation === 'DECIMAL' ? decimals(column.data, scale) : column;
     }
     case 'INT96':
-      return valueColumn(eachString(fixedStrings(decodeFixed(encoded, 12), 12, count), instant));
+      return columnOf(eachString(fixedStrings(decodeFixed(encoded, 12), 12, count), instant));
     default: {
       if (annotation === 'FLOAT16') {
         ensure(leaf.element.type_length === 2, 'a float16 has the wrong width');
