@@ -26,7 +26,8 @@ const FOOTER = { version: 0, schema: 1, dictionaries: 2, batches: 3 };
 const BLOCK_BYTES = 24;
 /** The footer's length, then the magic. */
 const TAIL_BYTES = 4 + MAGIC.length;
-/** Writers pad the magic to 8 bytes or to as many as this. */
+/** Writers pad the magic with zeros. */
+const SHORTEST_HEAD = 8;
 const LONGEST_HEAD = 64;
 /** Past this many messages, finding them all would hold up the first record. */
 const MAX_WALKED = 4096;
@@ -37,7 +38,7 @@ export async function readOutline(contents: Contents): Promise<Outline> {
   if (hasFooter && contents.size !== undefined) return readFooter(contents, contents.size);
   if (!hasFooter && !mayBeStream(head)) throw notArrow();
   // Between its magic and its footer, a file is a stream.
-  let offset = hasFooter ? 8 : 0;
+  let offset = hasFooter ? SHORTEST_HEAD : 0;
   while (hasFooter && offset + 8 < head.length && head.readInt32LE(offset) === 0) offset += 8;
   const first = await readMessage(contents, offset);
   if (first.kind !== 'schema') throw notArrow();
@@ -51,13 +52,13 @@ function mayBeStream(head: Buffer): boolean {
 }
 
 async function readFooter(contents: Contents, size: number): Promise<Outline> {
-  const end = Math.max(8, size - TAIL_BYTES);
+  const end = Math.max(SHORTEST_HEAD, size - TAIL_BYTES);
   const tail = await contents.read(end, TAIL_BYTES, 'its footer');
   const length = tail.readUInt32LE();
   if (tail.toString('latin1', 4) !== MAGIC || length > end) throw noFooter();
   checkLimit(length, MAX_METADATA_BYTES, 'bytes in its footer');
   const bytes = await contents.read(end - length, length, 'its footer');
-  return decoding('the footer', () => {
+  const outline = decoding('the footer', () => {
     const footer = new Table(bytes);
     const fields = fieldsOf(footer.table(FOOTER.schema)!, footer.integer(FOOTER.version, 2));
     const dictionaries = footer.vector(FOOTER.dictionaries, BLOCK_BYTES, countAt);
@@ -68,6 +69,15 @@ async function readFooter(contents: Contents, size: number): Promise<Outline> {
     }
     return { fields, start: batches[0] ?? 0, hasFooter: true, blocks: { dictionaries, batches } };
   });
+  if (await hasUnlistedBatch(contents, outline.blocks)) throw damaged('its footer omits a batch');
+  return outline;
+}
+
+/** Nothing else bears out the footer's count. Other damage is reported in its turn. */
+async function hasUnlistedBatch(contents: Contents, { dictionaries, batches }: Blocks) {
+  const read = (offset: number) => readMessage(contents, offset).catch(() => undefined);
+  const last = await read(batches.at(-1) ?? dictionaries.at(-1) ?? SHORTEST_HEAD);
+  return last !== undefined && (await read(last.end))?.kind === 'records';
 }
 
 function noFooter(): MillraceError {

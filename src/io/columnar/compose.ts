@@ -42,9 +42,7 @@ export function pairs(keys: Column, values: Column): Column {
 /** The rows of `dictionary` at these indices. Text and bytes are shared, however often they recur. */
 export function pick(dictionary: Column, indices: Int32Array): Column {
   const { length } = indices;
-  for (let i = 0; i < length; i++) {
-    ensure(indices[i] >>> 0 < dictionary.length, 'an index is outside its dictionary');
-  }
+  ensure(areBelow(indices, dictionary.length), 'an index is outside its dictionary');
   switch (dictionary.kind) {
     case 'fixed':
       return scalarColumn(dictionary.dtype, gather(dictionary.dtype, dictionary.data, indices));
@@ -56,6 +54,11 @@ export function pick(dictionary: Column, indices: Int32Array): Column {
     default:
       return tabulate(length, (row) => valueAt(dictionary, indices[row]));
   }
+}
+
+function areBelow(indices: Int32Array, limit: number): boolean {
+  for (let i = 0; i < indices.length; i++) if (indices[i] < 0 || indices[i] >= limit) return false;
+  return true;
 }
 
 function gather<Data extends TypedArray>(dtype: PackedDType, from: Data, at: Int32Array): Data {

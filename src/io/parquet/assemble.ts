@@ -42,9 +42,11 @@ function listOffsets({ definition, repetition }: Wrapper, length: number, levels
   let row = 0;
   let items = 0;
   ensure(!(repetitions[0] > 0), 'it begins inside a list');
-  for (let i = 0; i < definitions.length; i++) {
-    if (repetitions[i] < repetition && definitions[i] >= definition - 1) offsets[row++] = items;
-    if (repetitions[i] <= repetition && definitions[i] >= definition) items++;
+  for (let i = 0, count = definitions.length; i < count; i++) {
+    const repeated = repetitions[i];
+    const defined = definitions[i];
+    if (repeated < repetition && defined >= definition - 1) offsets[row++] = items;
+    if (repeated <= repetition && defined >= definition) items++;
   }
   ensure(row === length, 'its levels do not match its rows');
   offsets[length] = items;

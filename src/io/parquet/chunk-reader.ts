@@ -43,7 +43,7 @@ const MAX_HEAD_BYTES = 16 * 1024 * 1024;
 
 /**
  * Reads a range of a chunk's rows. A footer does not say which page holds a row, so pages are
- * passed in order and noted in `index`. Readers that share an index write the same entries to it.
+ * passed in order and noted in `index`.
  */
 export class ChunkReader {
   readonly #source: Source;
@@ -68,7 +68,7 @@ export class ChunkReader {
     const lookahead = leaf.repetition > 0 ? 1 : 0;
     let before = { rows: 0, values: 0 };
     for (let i = 0; before.values < values && before.rows < last + lookahead; i++) {
-      const passed = this.#index[i] ?? (this.#index[i] = await this.#pass(this.#index[i - 1]));
+      const passed = (this.#index[i] ??= await this.#pass(this.#index[i - 1]));
       if (passed.rows > first && passed.values > before.values) {
         const page = await this.#page(passed.head);
         const dictionary = await this.#dictionary();
@@ -143,7 +143,10 @@ export class ChunkReader {
     decode: (head: PageHead, stored: Buffer, expand: Decompress) => T,
   ): Promise<T> {
     const expand = await loadCodec(this.#chunk.codec);
-    const stored = await this.#source.read(head.start, head.end - head.start, 'a page');
+    // The next header comes with it, which saves a read.
+    const end = Math.max(head.end, Math.min(head.end + HEAD_BYTES, this.#source.size));
+    const bytes = await this.#source.read(head.start, end - head.start, 'a page');
+    const stored = bytes.subarray(0, head.end - head.start);
     checkChecksum(head, stored);
     return decoding(this.#chunk.leaf.label, () => decode(head, stored, expand));
   }

@@ -4,11 +4,18 @@ import { parquetHeader } from 'hyparquet/src/column.js';
 import type { Column } from '../../tensor/table/column.ts';
 import type { Decompress } from '../columnar/codecs.ts';
 import { cut, pick } from '../columnar/compose.ts';
-import { checkExpansion, checkLimit, damaged, ensure, MAX_VALUES } from '../columnar/limits.ts';
+import {
+  checkExpansion,
+  checkLimit,
+  damaged,
+  ensure,
+  MAX_DECODED_BYTES,
+  MAX_VALUES,
+} from '../columnar/limits.ts';
 import { Cursor, readerOf } from './cursor.ts';
 import { unknownEncoding } from './encodings.ts';
 import type { Chunk } from './footer.ts';
-import { unpackHybrid } from './hybrid.ts';
+import { isConstant, unpackHybrid } from './hybrid.ts';
 import type { Leaf } from './schema.ts';
 import { checkThrift } from './thrift.ts';
 import { decodeValues } from './values.ts';
@@ -49,6 +56,7 @@ export function parseHead(bytes: Buffer, offset: number, chunk: Chunk): PageHead
   }[header.type];
   ensure(details !== undefined && isCount(details.num_values), 'a page has no length');
   const { num_values: count, encoding } = details;
+  checkLimit(storedSize, MAX_DECODED_BYTES, 'bytes in a page');
   checkExpansion(storedSize, size, 'a page');
   checkLimit(count, MAX_VALUES, 'values in a page');
   ensure(header.type === 'DICTIONARY_PAGE' || count <= chunk.values, 'a page is too long');
@@ -74,8 +82,8 @@ export function decodeDictionary(leaf: Leaf, head: PageHead, stored: Buffer, exp
 
 /** A data page. Its values are decoded when first wanted, since some pages are only counted. */
 export class DataPage {
-  /** The entry at which each row starts. Undefined if every entry is a row. */
-  readonly #rowStarts: Int32Array | undefined;
+  /** How many start here. The first entries may finish a row of the page before. */
+  readonly rows: number;
   readonly #leaf: Leaf;
   readonly #head: PageHead;
   readonly #repetitions: Uint8Array;
@@ -89,14 +97,10 @@ export class DataPage {
     this.#head = head;
     this.#repetitions = unpackLevels(repetitions, leaf.repetition, head.count);
     this.#definitions = unpackLevels(definitions, leaf.definition, head.count);
-    this.#rowStarts = leaf.repetition > 0 ? zerosIn(this.#repetitions) : undefined;
-    this.#valueCount = this.#countValues(0, head.count);
+    this.rows = leaf.repetition > 0 ? countZeros(this.#repetitions) : head.count;
+    const isDense = isConstant(definitions, leaf.definition, head.count);
+    this.#valueCount = isDense ? head.count : this.#countValues(0, head.count);
     this.#values = values;
-  }
-
-  /** How many start here. The first entries may finish a row of the page before. */
-  get rows(): number {
-    return this.#rowStarts?.length ?? this.#head.count;
   }
 
   /** Of the rows from `first` up to `last`, where -1 is the row that the page before began. */
@@ -115,7 +119,8 @@ export class DataPage {
 
   #entryOf(row: number): number {
     if (row < 0) return 0;
-    return row >= this.rows ? this.#head.count : (this.#rowStarts?.[row] ?? row);
+    if (row >= this.rows) return this.#head.count;
+    return this.#leaf.repetition > 0 ? findZero(this.#repetitions, row) : row;
   }
 
   #countValues(start: number, end: number): number {
@@ -178,9 +183,16 @@ function unpackLevels(bytes: Buffer, highest: number, count: number): Uint8Array
   return unpackHybrid(bytes, 32 - Math.clz32(highest), new Uint8Array(count));
 }
 
-function zerosIn(levels: Uint8Array): Int32Array {
-  const places = new Int32Array(levels.length);
+function countZeros(levels: Uint8Array): number {
   let count = 0;
-  for (let i = 0; i < levels.length; i++) if (levels[i] === 0) places[count++] = i;
-  return places.slice(0, count);
+  // Without a branch, since lists of uneven length defeat prediction.
+  for (let i = 0; i < levels.length; i++) count += (levels[i] - 1) >>> 31;
+  return count;
+}
+
+/** The place of the zero that follows `before` others. There must be one. */
+function findZero(levels: Uint8Array, before: number): number {
+  let at = 0;
+  for (let seen = 0; seen <= before; at++) seen += (levels[at] - 1) >>> 31;
+  return at - 1;
 }

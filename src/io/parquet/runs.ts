@@ -20,6 +20,7 @@ type ParquetFile = OpenFile<ColumnarOptions, ParquetLayout>;
 const plans = new Recent<Plan>(32);
 const indexes = new Recent<Passed[][]>(32);
 const leftovers = new Recent<Leftovers[]>(32 * 1024 * 1024, 30_000);
+const turns = new Map<string, Promise<unknown>>();
 
 export async function planOf({ contents, options, layout }: ParquetFile): Promise<Plan> {
   const known = plans.get(layout.id);
@@ -37,7 +38,8 @@ export async function readRun(file: ParquetFile, from: Place): Promise<Records> 
   const run = runs[position];
   const length = run.last - run.first;
   const tally = { bytes: 0 };
-  const entries = await readEntries(file, run, tally);
+  const key = `${file.layout.id}/${run.group}`;
+  const entries = await inTurn(key, () => readEntries(file, run, key, tally));
   const fields = shapes.map((shape, i) =>
     decoding(`the column ${show(names[i])}`, () => assemble(shape, length, entries)),
   );
@@ -58,10 +60,20 @@ function positionOf(runs: readonly Run[], { offset }: Place): number {
   throw new MillraceError('ERR_CHECKPOINT_MISMATCH', `no rows start at offset ${offset}.`);
 }
 
-async function readEntries(file: ParquetFile, run: Run, tally: Tally): Promise<Map<Leaf, Entries>> {
+/** Runs of one row group would decode the same pages twice if they overlapped on a thread. */
+async function inTurn<T>(key: string, work: () => Promise<T>): Promise<T> {
+  const turn = turns.get(key)?.then(work, work) ?? work();
+  turns.set(key, turn);
+  try {
+    return await turn;
+  } finally {
+    if (turns.get(key) === turn) turns.delete(key);
+  }
+}
+
+async function readEntries(file: ParquetFile, run: Run, key: string, tally: Tally): Promise<Map<Leaf, Entries>> {
   const { chunks, first, last } = run;
   const source = await sourceOf(file.contents);
-  const key = `${file.layout.id}/${run.group}`;
   const index = indexes.get(key) ?? chunks.map(() => []);
   const kept = leftovers.get(key) ?? chunks.map((): Leftovers => ({}));
   const entries = new Map<Leaf, Entries>();

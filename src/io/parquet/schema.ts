@@ -2,9 +2,11 @@ import type { SchemaElement } from 'hyparquet';
 import { show } from '../../errors.ts';
 import { checkLimit, ensure, MAX_DEPTH } from '../columnar/limits.ts';
 
-/** The levels that a value has when it is there: how many fields down to it are optional or repeated, and how many repeated. */
+/** Counts of the fields from the root down to one. */
 interface Levels {
+  /** Those that are optional or repeated. */
   readonly definition: number;
+  /** Those that are repeated. */
   readonly repetition: number;
 }
 
