@@ -71,7 +71,12 @@ async function inTurn<T>(key: string, work: () => Promise<T>): Promise<T> {
   }
 }
 
-async function readEntries(file: ParquetFile, run: Run, key: string, tally: Tally): Promise<Map<Leaf, Entries>> {
+async function readEntries(
+  file: ParquetFile,
+  run: Run,
+  key: string,
+  tally: Tally,
+): Promise<Map<Leaf, Entries>> {
   const { chunks, first, last } = run;
   const source = await sourceOf(file.contents);
   const index = indexes.get(key) ?? chunks.map(() => []);

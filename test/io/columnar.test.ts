@@ -1,0 +1,3 @@
+import './columnar/damage.ts';
+import './columnar/datasets.ts';
+import './columnar/values.ts';
