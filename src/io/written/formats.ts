@@ -3,6 +3,8 @@ import { jsonLinesFormat } from '../jsonl/format.ts';
 import { jsonLinesShards } from '../jsonl/shards.ts';
 import { msgpackFormat } from '../msgpack/format.ts';
 import { msgpackShards } from '../msgpack/shards.ts';
+import { parquetFormat } from '../parquet/format.ts';
+import { parquetShards } from '../parquet/writing/shards.ts';
 import type { Format } from '../reading/format.ts';
 import { tfrecordFormat } from '../tfrecord/format.ts';
 import { tfrecordShards } from '../tfrecord/shards.ts';
@@ -10,7 +12,7 @@ import { webDatasetFormat } from '../webdataset/format.ts';
 import { webDatasetShards } from '../webdataset/shards.ts';
 import type { ShardFormat } from '../writing/shard-format.ts';
 
-export type WriteFormat = 'msgpack' | 'jsonl' | 'tfrecord' | 'webdataset';
+export type WriteFormat = 'msgpack' | 'jsonl' | 'tfrecord' | 'parquet' | 'webdataset';
 
 interface BothWays {
   readonly writing: ShardFormat;
@@ -21,6 +23,7 @@ export const FORMATS: Readonly<Record<WriteFormat, BothWays>> = {
   msgpack: { writing: msgpackShards, reading: msgpackFormat },
   jsonl: { writing: jsonLinesShards, reading: jsonLinesFormat },
   tfrecord: { writing: tfrecordShards, reading: tfrecordFormat },
+  parquet: { writing: parquetShards, reading: parquetFormat },
   webdataset: { writing: webDatasetShards, reading: webDatasetFormat },
 };
 

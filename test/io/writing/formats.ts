@@ -115,6 +115,7 @@ const bytesOf = (id: number): Buffer => Buffer.from(`row ${id}`);
 for (const [format, extension, toElement] of [
   ['tfrecord', 'tfrecord.gz', bytesOf],
   ['webdataset', 'tar.gz', (id: number) => ({ __key__: `k${id}`, bin: bytesOf(id) })],
+  ['parquet', 'parquet', (id: number) => ({ id: BigInt(id), text: `row ${id}` })],
 ] as const) {
   test(`write: ${format} resumes to the same bytes, and loads`, async (t) => {
     const elements = [0, 1, 2].map((id) => toElement(id));
