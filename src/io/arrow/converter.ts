@@ -154,8 +154,5 @@ function lookUp(dictionary: Column | undefined, indices: Int32Array, isValid?: U
   // A column of only nulls needs no dictionary, and the index of a null may be anything.
   if (isValid?.includes(1) === false) return tabulate(indices.length, () => null);
   ensure(dictionary !== undefined, 'it has no dictionary');
-  const picked = pick(dictionary, isValid ? indices.map((at, row) => at * isValid[row]) : indices);
-  // Otherwise a large dictionary would travel with each small batch.
-  const isSparse = picked.kind !== 'fixed' && dictionary.length > indices.length;
-  return isSparse ? tabulate(picked.length, (row) => valueAt(picked, row)) : picked;
+  return pick(dictionary, isValid ? indices.map((at, row) => at * isValid[row]) : indices);
 }

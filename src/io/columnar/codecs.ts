@@ -1,5 +1,6 @@
 import zlib from 'node:zlib';
 import { asBuffer } from '../../tensor/dtypes.ts';
+import { loadZstdWasm } from '../zstd-wasm.ts';
 import { ensure, within } from './limits.ts';
 
 /** Gives exactly `size` bytes or throws, and never takes memory for more. */
@@ -39,17 +40,21 @@ function throughZlib(expand: ZlibExpand): Expand {
     expand(input, { maxOutputLength: size, chunkSize: Math.max(size + 1, 64) });
 }
 
-/** WebAssembly memory never shrinks, so larger inputs get an instance of their own. */
-const SHARED_SNAPPY_BYTES = 16 * 1024 * 1024;
+/** WebAssembly memory never shrinks, and would hold a second copy of a large page. */
+const LARGEST_WASM_SNAPPY_BYTES = 16 * 1024 * 1024;
 
 async function loadSnappy(): Promise<Expand> {
-  const { compressors, decompressSnappy } = await import('hyparquet-compressors');
+  const { compressors } = await import('hyparquet-compressors');
+  const { snappyUncompress } = await import('hyparquet/src/snappy.js');
   return (input, size) => {
     // The decoder goes by the size in the data, and does not compare it with ours.
     const prefix = input.subarray(0, input.subarray(0, 5).findIndex((byte) => byte < 0x80) + 1);
     const declared = prefix.reduceRight((sum, byte) => sum * 0x80 + (byte & 0x7f), 0);
     ensure(declared === size, 'its two sizes differ');
-    return (size > SHARED_SNAPPY_BYTES ? decompressSnappy : compressors.SNAPPY!)(input, size);
+    if (size <= LARGEST_WASM_SNAPPY_BYTES) return compressors.SNAPPY!(input, size);
+    const output = Buffer.alloc(size);
+    snappyUncompress(input, output);
+    return output;
   };
 }
 
@@ -57,8 +62,7 @@ async function loadZstd(): Promise<Expand> {
   // Node has this from 22.15.
   const { zstdDecompressSync } = zlib as { zstdDecompressSync?: ZlibExpand };
   if (zstdDecompressSync !== undefined) return throughZlib(zstdDecompressSync);
-  const { init, decompress } = await import('@bokuweb/zstd-wasm');
-  await init();
+  const { decompress } = await loadZstdWasm();
   return (input, size) => {
     // The decoder allocates whatever the frame declares.
     ensure((zstdContentSize(input) ?? size) === size, 'its two sizes differ');

@@ -1,6 +1,8 @@
 import { ARRAY_CLASSES, type PackedDType, type TypedArray } from '../../tensor/dtypes.ts';
 import {
+  joinedColumn,
   scalarColumn,
+  sliceOfText,
   textColumn,
   valueAt,
   valueColumn,
@@ -49,11 +51,23 @@ export function pick(dictionary: Column, indices: Int32Array): Column {
     case 'text':
     case 'ragged': {
       const starts = gather('int32', dictionary.starts, indices);
-      return { ...dictionary, length, starts, ends: gather('int32', dictionary.ends, indices) };
+      const ends = gather('int32', dictionary.ends, indices);
+      return withoutSurplus({ ...dictionary, length, starts, ends });
     }
     default:
       return tabulate(length, (row) => valueAt(dictionary, indices[row]));
   }
+}
+
+/** A large dictionary must not travel between threads with each few rows that come from it. */
+function withoutSurplus(column: TextColumn | RaggedColumn): Column {
+  const { length, starts, ends } = column;
+  const least = (column.kind === 'text' ? column.text : column.data).length / 4;
+  let used = 0;
+  for (let row = 0; row < length && used < least; row++) used += ends[row] - starts[row];
+  if (used >= least) return column;
+  if (column.kind === 'ragged') return tabulate(length, (row) => valueAt(column, row));
+  return joinedColumn(Array.from(starts, (_, row) => sliceOfText(column, row)));
 }
 
 function areBelow(indices: Int32Array, limit: number): boolean {

@@ -15,10 +15,11 @@ export function problemsIn(records: RecordColumn, bytes: number, options: FileOp
       problems.set(row, { row, code: 'ERR_DATA_LOSS', message });
     }
   });
-  for (let row = 0; bytes > limit && row < records.length; row++) {
-    if (sizeOf(valueAt(records, row)) <= limit) continue;
+  if (bytes > limit) {
     const message = `the record is over ${limit} bytes. Raise maxRecordBytes to read it.`;
-    problems.set(row, { row, code: 'ERR_LIMIT', message });
+    addSizes(records, new Float64Array(records.length)).forEach((size, row) => {
+      if (size > limit) problems.set(row, { row, code: 'ERR_LIMIT', message });
+    });
   }
   return [...problems.values()].sort((a, b) => a.row - b.row);
 }
@@ -34,6 +35,12 @@ function rowsWithBadText(column: Column): number[] {
 
 function hasBadText(value: unknown): boolean {
   return typeof value === 'object' && (value === NOT_UTF8 || partsOf(value).some(hasBadText));
+}
+
+function addSizes(column: Column, sizes: Float64Array): Float64Array {
+  if (column.kind === 'record') for (const field of column.fields) addSizes(field, sizes);
+  else for (let row = 0; row < sizes.length; row++) sizes[row] += sizeOf(valueAt(column, row));
+  return sizes;
 }
 
 /** The least that a value takes when stored plainly. */

@@ -1,8 +1,9 @@
 import type { Encoding } from 'hyparquet';
 import { deltaBinaryUnpack } from 'hyparquet/src/delta.js';
 import { asBuffer } from '../../tensor/dtypes.ts';
+import { bytesColumn, type Column } from '../../tensor/table/column.ts';
 import { checkExpansion, ensure, unsupported, within } from '../columnar/limits.ts';
-import { bitsIn, fixedStrings, type Strings } from '../columnar/scalars.ts';
+import { binaries, bitsIn, fixedStrings, type Strings } from '../columnar/scalars.ts';
 import { Cursor, readerOf } from './cursor.ts';
 import { unpackHybrid } from './hybrid.ts';
 import type { Leaf } from './schema.ts';
@@ -53,6 +54,14 @@ export function decodeStrings(encoded: Encoded): Strings {
   throw unknownEncoding(leaf, encoding);
 }
 
+/** A page of images can be very large, so plain values stay where they are. */
+export function decodeBinaries(encoded: Encoded): Column {
+  const { leaf, encoding, bytes, count } = encoded;
+  return encoding === 'PLAIN' && leaf.element.type === 'BYTE_ARRAY'
+    ? bytesColumn(bytes, ...plainStretches(bytes, count))
+    : binaries(decodeStrings(encoded));
+}
+
 export function unknownEncoding({ label }: Leaf, encoding: Encoding | undefined): Error {
   return unsupported(`${label} has the encoding ${encoding ?? 'of a later Parquet version'}.`);
 }
@@ -65,21 +74,33 @@ function interleave(streams: Buffer, width: number): Buffer {
   return output;
 }
 
-/** Each follows its length. A copy of the page is closed up over those lengths. */
-function plainStrings(page: Buffer, count: number): Strings {
+/** Each follows its length. */
+function plainStretches(page: Buffer, count: number): [starts: Int32Array, ends: Int32Array] {
   ensure(count * 4 <= page.length, 'it ends too soon');
+  const { view } = readerOf(page);
+  const starts = new Int32Array(count);
+  const ends = new Int32Array(count);
+  for (let i = 0, at = 0; i < count; i++) {
+    const length = view.getInt32(at, true);
+    starts[i] = at += 4;
+    ensure(length >= 0 && length <= page.length - at, 'it ends too soon');
+    ends[i] = at += length;
+  }
+  return [starts, ends];
+}
+
+/** A copy of the page, closed up over the lengths. */
+function plainStrings(page: Buffer, count: number): Strings {
+  const [starts, ends] = plainStretches(page, count);
   const bytes = Buffer.from(page);
-  const { view } = readerOf(bytes);
   const offsets = new Int32Array(count + 1);
   let to = 0;
-  for (let i = 1, from = 0; i <= count; i++) {
-    const length = view.getInt32(from, true);
-    from += 4;
-    ensure(length >= 0 && length <= bytes.length - from, 'it ends too soon');
+  for (let i = 0; i < count; i++) {
+    const from = starts[i];
+    const length = ends[i] - from;
     if (length > SHORT_BYTES) bytes.copyWithin(to, from, from + length);
     else for (let k = 0; k < length; k++) bytes[to + k] = bytes[from + k];
-    from += length;
-    offsets[i] = to += length;
+    offsets[i + 1] = to += length;
   }
   return { bytes: bytes.subarray(0, to), offsets };
 }

@@ -2,7 +2,6 @@ import { columnOf } from '../../tensor/table/builder.ts';
 import { scalarColumn, valueColumn, type Column } from '../../tensor/table/column.ts';
 import { ensure } from '../columnar/limits.ts';
 import {
-  binaries,
   decimals,
   eachString,
   fixedStrings,
@@ -11,7 +10,13 @@ import {
   signedInteger,
   texts,
 } from '../columnar/scalars.ts';
-import { decodeBooleans, decodeFixed, decodeStrings, type Encoded } from './encodings.ts';
+import {
+  decodeBinaries,
+  decodeBooleans,
+  decodeFixed,
+  decodeStrings,
+  type Encoded,
+} from './encodings.ts';
 
 const TEXT_ANNOTATIONS = new Set<string | undefined>(['STRING', 'UTF8', 'ENUM', 'JSON']);
 const JULIAN_DAY_OF_1970 = 2_440_588;
@@ -49,9 +54,11 @@ export function decodeValues(encoded: Encoded): Column {
         ensure(leaf.element.type_length === 2, 'a float16 has the wrong width');
         return halfFloats(decodeFixed(encoded, 2), count);
       }
-      const strings = decodeStrings(encoded);
-      if (annotation === 'DECIMAL') return decimals(eachString(strings, signedInteger), scale);
-      return TEXT_ANNOTATIONS.has(annotation) ? texts(strings) : binaries(strings);
+      if (annotation === 'DECIMAL')
+        return decimals(eachString(decodeStrings(encoded), signedInteger), scale);
+      return TEXT_ANNOTATIONS.has(annotation)
+        ? texts(decodeStrings(encoded))
+        : decodeBinaries(encoded);
     }
   }
 }

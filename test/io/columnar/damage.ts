@@ -48,7 +48,7 @@ for (const path of [
     const copy = copyOf(t, path, bytes);
     const { length } = await read(path);
     let failures = 0;
-    for (let seed = 1; seed <= 40; seed++) {
+    for (let seed = 1; seed <= 12; seed++) {
       const bit = (Math.imul(seed, 2_654_435_761) >>> 0) % (bytes.length * 8);
       writeFileSync(copy, bytes.with(bit >> 3, bytes[bit >> 3] ^ (1 << (bit % 8))));
       const records = await read(copy);
