@@ -15,6 +15,7 @@ import type { Context } from './graph/context.ts';
 import { NODE } from './graph/node.ts';
 import type { Node } from './graph/operator.ts';
 import type { NodeOptions } from './graph/params.ts';
+import { diskCache, type CacheOptions } from './io/cache/node.ts';
 import { fileList, type ListFilesOptions, type Patterns } from './io/file-list.ts';
 import { loadNode, type LoadOptions } from './io/written/node.ts';
 import * as ops from './operators/index.ts';
@@ -270,9 +271,12 @@ export class Dataset<T> extends Consumable<T> {
     return new Dataset(ops.pack(this[NODE], options));
   }
 
-  /** Keeps the elements in memory once they have all been read, and serves later epochs from there. */
-  cache(directory?: undefined, options: NodeOptions = {}): Dataset<T> {
-    return new Dataset(ops.cache(this[NODE], directory, options));
+  /** Keeps the elements, in memory or in a folder, and serves later epochs from there. */
+  cache(directory?: string | URL, options: CacheOptions = {}): Dataset<T> {
+    const input = this[NODE];
+    return new Dataset(
+      directory === undefined ? ops.cache(input, options) : diskCache(input, directory, options),
+    );
   }
 
   /** Reads up to `size` elements ahead of the consumer, within the memory budget. */

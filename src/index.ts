@@ -8,6 +8,7 @@ export { MillraceError, type ErrorCode, type ErrorSource } from './errors.ts';
 export type { CallOptions } from './graph/call.ts';
 export type { Context } from './graph/context.ts';
 export type { Cardinality } from './graph/operator.ts';
+export type { CacheOptions } from './io/cache/node.ts';
 export type { ListFilesOptions } from './io/file-list.ts';
 export type { WriteFormat } from './io/written/formats.ts';
 export type { LoadOptions } from './io/written/node.ts';

@@ -111,8 +111,8 @@ async function fill(
     root.cardinality === 'unknown' || root.cardinality === Infinity ? undefined : root.cardinality;
   let reported: WriteProgress | undefined;
   const report = (): unknown => {
-    const { shardCount: shards, bytes, rejects } = folder;
-    reported = { elements: iterator.position, shards, bytes, rejects, total };
+    const { shards, bytes, rejects } = folder;
+    reported = { elements: iterator.position, shards: shards.length, bytes, rejects, total };
     return onProgress?.(reported);
   };
   try {

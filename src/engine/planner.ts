@@ -94,6 +94,10 @@ export function planInner(root: Node, dropsFailures: boolean, isSerial = false):
   return new Planner(isSerial).plan(root, { ...NOTHING, dropsFailures });
 }
 
+export function planAside(root: Node, takesRows: boolean): Plan {
+  return new Planner().plan(root, { ...NOTHING, takesRows });
+}
+
 class Planner {
   /** A node that several others read would otherwise be planned once for every way to it. */
   readonly #planned = new Map<Node, Map<string, Plan>>();

@@ -1,5 +1,5 @@
 import { placesOf } from '../graph/node.ts';
-import type { InputOptions, Node, Origin } from '../graph/operator.ts';
+import type { FileListener, InputOptions, Node, Origin } from '../graph/operator.ts';
 import { deriveKey, type Key } from '../random/seeds.ts';
 import type { Run } from './run.ts';
 
@@ -15,6 +15,7 @@ export interface Scope {
   readonly keyOf: (node: Node) => Key;
   /** Effects of the pull in progress. Whatever holds its elements back takes these with them. */
   readonly effects: Effect[];
+  readonly onFile?: FileListener | undefined;
 }
 
 /** Gives each node of a graph its own key, by its place. */
@@ -33,23 +34,30 @@ export function siteKey(scope: Scope, node: Node): Key {
 
 /** An inner dataset is built anew for every call, so its keys come from the call that made it. */
 export function innerScope(
-  outer: Pick<Scope, 'run' | 'round' | 'effects'>,
+  outer: Pick<Scope, 'run' | 'round' | 'effects' | 'onFile'>,
   root: Node,
   getSiteKey: () => Key,
   position: number,
 ): Scope {
   const keyOf = keysByPlace(root, () => deriveKey(getSiteKey(), position));
-  return { run: outer.run, round: outer.round, effects: outer.effects, epoch: 0n, keyOf };
+  const { run, round, effects, onFile } = outer;
+  return { run, round, effects, onFile, epoch: 0n, keyOf };
 }
 
 export function originOf({ epoch, round, keyOf }: Scope, root: Node): Origin {
   return { epoch, round, keys: drawingNodes(root).map(keyOf) };
 }
 
-export function inputScope(scope: Scope, root: Node, { repetition, origin }: InputOptions): Scope {
+export function inputScope(scope: Scope, root: Node, options: InputOptions): Scope {
+  const { repetition, origin } = options;
   if (origin === undefined) return repetition === undefined ? scope : { ...scope, ...repetition };
   const keys = new Map(drawingNodes(root).map((node, i) => [node, origin.keys[i]]));
-  return { ...scope, epoch: origin.epoch, round: origin.round, keyOf: (node) => keys.get(node)! };
+  const onFile: FileListener = (path, version) => {
+    options.onFile?.(path, version);
+    scope.onFile?.(path, version);
+  };
+  const { epoch, round } = origin;
+  return { ...scope, epoch, round, keyOf: (node) => keys.get(node)!, onFile };
 }
 
 /** The nodes whose keys matter, in the order of their places. */

@@ -7,6 +7,8 @@ export type ElementFunction = (element: unknown, context: Context) => unknown;
 export interface KernelDefinition {
   /** How another thread gets the function: from a module's exports, or from its source text. */
   readonly origin: { readonly moduleUrl: string } | { readonly source: string };
+  /** The source text of the function and of its `setup`. */
+  readonly text: string;
   /** Gives the function and its `setup` state on this thread. */
   prepare(args: unknown): Awaitable<Prepared>;
 }

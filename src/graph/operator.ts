@@ -92,7 +92,7 @@ export interface Cursor<State = unknown> {
   /** Must not change afterwards. A function is called only if the mark is saved. */
   state?(): State | (() => State);
   /** The place of the first input, for a cursor that has read past it. */
-  inputMark?(): Mark;
+  inputMark?(): Mark | undefined;
   /** False while the state does not say all. Marks then replay from when it last did. */
   isSettled?(): boolean;
   /** The iterator waits a moment for a promise from this, and ignores its outcome. */
@@ -132,11 +132,16 @@ export interface Origin {
   readonly keys: readonly Key[];
 }
 
+/** `version` differs after any write to the file, and is empty if there is no such file. */
+export type FileListener = (path: string, version: string) => void;
+
 export interface InputOptions {
   /** Opens it as this round of a repeat, for this epoch. */
   readonly repetition?: { readonly round: number; readonly epoch: bigint };
   /** Opens it as it was opened on another occasion. */
   readonly origin?: Origin;
+  /** With `origin`: hears of each file that is read in it. */
+  readonly onFile?: FileListener;
 }
 
 /** Lets a cursor call its node's kernel with arguments of its own. */
@@ -168,10 +173,14 @@ export interface CursorContext {
   readonly knownIdentity: string | undefined;
   /** Notes which data this cursor reads, so that a replay can tell if it has changed. */
   identify(identity: string): void;
+  /** Tells a cache downstream that its elements depend on this file. */
+  noteFile(path: string, version: string): void;
   origin(): Origin;
   openInput(which?: number, options?: InputOptions): Input;
   /** Opens what this node's function returned for the element at `position`. */
   openInner(result: unknown, position: number): Input;
+  /** Opens a dataset that checkpoints know nothing of. The cursor closes it. */
+  openAside(root: Node): Input;
   openChannel(): Channel;
   /** The second argument for a function that the cursor calls itself. */
   callContext(index: number): Context;

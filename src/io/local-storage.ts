@@ -1,4 +1,5 @@
-import { constants, type FileHandle, open } from 'node:fs/promises';
+import type { Stats } from 'node:fs';
+import { constants, type FileHandle, open, stat } from 'node:fs/promises';
 import { crc32 } from 'node:zlib';
 import { MillraceError } from '../errors.ts';
 import type { Stamp, Storage, StoredFile } from './storage.ts';
@@ -24,7 +25,7 @@ export const localStorage: Storage = {
             : 'it is a pipe or a device. Read those through Dataset.fromGenerator().',
         );
       }
-      const version = `${stats.ino}:${stats.size}:${stats.mtimeMs}`;
+      const version = versionOf(stats);
       if (version === known?.version) return new LocalFile(handle, known);
       const size = Math.min(stats.size, known?.size ?? Infinity);
       const identity = await identify(handle, size);
@@ -38,6 +39,24 @@ export const localStorage: Storage = {
     }
   },
 };
+
+const versionOf = ({ size, mtimeMs }: Stats): string => `${size}:${mtimeMs}`;
+
+const STATS_AT_ONCE = 256;
+
+/** Undefined for a path that leads to no file. */
+export async function versionsOf(
+  paths: readonly string[],
+): Promise<(Omit<Stamp, 'identity'> | undefined)[]> {
+  const versions = [];
+  for (let start = 0; start < paths.length; start += STATS_AT_ONCE) {
+    const some = paths.slice(start, start + STATS_AT_ONCE);
+    for (const stats of await Promise.all(some.map((path) => stat(path).catch(() => undefined)))) {
+      versions.push(stats?.isFile() ? { size: stats.size, version: versionOf(stats) } : undefined);
+    }
+  }
+  return versions;
+}
 
 class LocalFile implements StoredFile {
   readonly size: number;

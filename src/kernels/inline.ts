@@ -27,7 +27,7 @@ export function inline<In, Out, Args = undefined>(
 /** The function is rebuilt on the calling thread too, so that it behaves alike at `threads: 0`. */
 export function definitionFromSource(source: string): KernelDefinition {
   const prepared: Prepared = { call: explainingCaptures(compile(source)), state: undefined };
-  return { origin: { source }, prepare: () => prepared };
+  return { origin: { source }, text: source, prepare: () => prepared };
 }
 
 function compile(source: string): ElementFunction {

@@ -48,7 +48,8 @@ export function kernel<In, Out, Args = undefined, Setup = undefined>(
     fn as ElementFunction,
     setup as ((args: unknown) => unknown) | undefined,
   );
-  return bindKernel({ origin: { moduleUrl }, prepare }, undefined);
+  const text = [fn, setup ?? ''].map(String).join('\n');
+  return bindKernel({ origin: { moduleUrl }, text, prepare }, undefined);
 }
 
 export function bindKernel<In, Out, Args>(
@@ -59,7 +60,7 @@ export function bindKernel<In, Out, Args>(
   const callable = (element: In, context?: Context): Out =>
     whenReady(prepared ?? definition.prepare(args), (ready) => {
       prepared = ready;
-      return ready.call(element, contextFor(context, args, ready.state));
+      return ready.call(element, new DirectContext(context, args, ready.state));
     }) as Out;
   return Object.assign(callable, {
     [KERNEL]: { definition, args },
@@ -108,15 +109,25 @@ function preparer(
   }
 }
 
-function contextFor(caller: Context | undefined, args: unknown, state: unknown): Context {
-  return {
-    index: caller?.index ?? 0,
-    epoch: caller?.epoch ?? 0,
-    args,
-    state,
-    get signal() {
-      return caller?.signal ?? new AbortController().signal;
-    },
-    random: () => (caller === undefined ? Math.random() : caller.random()),
-  };
+/** The context of a direct call. An object literal with accessors would take a microsecond to make. */
+class DirectContext implements Context {
+  readonly index: number;
+  readonly epoch: number;
+  readonly args: unknown;
+  readonly state: unknown;
+  readonly #caller: Context | undefined;
+
+  constructor(caller: Context | undefined, args: unknown, state: unknown) {
+    this.index = caller?.index ?? 0;
+    this.epoch = caller?.epoch ?? 0;
+    this.args = args;
+    this.state = state;
+    this.#caller = caller;
+  }
+
+  get signal(): AbortSignal {
+    return this.#caller?.signal ?? new AbortController().signal;
+  }
+
+  readonly random = (): number => this.#caller?.random() ?? Math.random();
 }

@@ -1,6 +1,5 @@
 import { until, whenReady, type Awaitable } from '../awaitable.ts';
 import { digest } from '../digest.ts';
-import { MillraceError } from '../errors.ts';
 import { CHUNK_LIMIT, Failure, isFailure, type Chunk } from '../graph/chunk.ts';
 import type { Mark } from '../graph/mark.ts';
 import { createNode } from '../graph/node.ts';
@@ -107,16 +106,11 @@ const operator = defineOperator<Params, Origin>({
 });
 
 /** Keeps the elements in memory once they have all been read, and serves later epochs from there. */
-export function cache(input: Node, directory: unknown, options: NodeOptions): Node {
+export function cache(input: Node, options: NodeOptions): Node {
   return createNode(operator, {
     inputs: [input],
     options,
-    params() {
-      if (directory === undefined) return { store: {}, length: input.cardinality };
-      throw new MillraceError(
-        'ERR_UNSUPPORTED',
-        'The cache is kept in memory, and takes no folder.',
-      );
-    },
+    known: ['key'],
+    params: () => ({ store: {}, length: input.cardinality }),
   });
 }

@@ -19,7 +19,8 @@ const operator = defineOperator<Params, { state: unknown }>({
   op: 'scan',
   traits: { draws: true },
   cardinality: sameCardinality,
-  open(context, { initial, step }, { state } = { state: initial }) {
+  open(context, params, { state } = { state: params.initial }) {
+    const step = unwrap(params.step);
     const input = context.openInput();
     let waiting: Chunk = [];
     let next = 0;
@@ -93,6 +94,6 @@ export function scan(
   return createNode(operator, {
     inputs: [input],
     options,
-    params: () => ({ initial, step: unwrap(checkFunction(step, 'The second argument')) }),
+    params: () => ({ initial, step: checkFunction(step, 'The second argument') }),
   });
 }

@@ -1,5 +1,5 @@
 import { threadId } from 'node:worker_threads';
-import { Dataset, kernel, Tensor, type Context } from '../../src/index.ts';
+import { Dataset, kernel, Tensor, type Context, readLines } from '../../src/index.ts';
 
 /** Words that a test and its kernels signal each other through. */
 export const createWords = (length = 4) => new Int32Array(new SharedArrayBuffer(length * 4));
@@ -178,3 +178,5 @@ export const slowToClose = kernel(import.meta.url, (_x: number, { args }: WithWo
     }
   }),
 );
+
+export const linesOf = kernel(import.meta.url, (path: string) => readLines(path));

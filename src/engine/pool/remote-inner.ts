@@ -123,7 +123,8 @@ export class RemoteInner extends Stream implements Reader {
     return chunk;
   }
 
-  #accept({ elements, after, notes, drops, isLast }: Portion): void {
+  #accept({ elements, after, notes, drops, files, isLast }: Portion): void {
+    for (const [path, version] of files) this.#scope.onFile?.(path, version);
     const before = this.#after;
     const bookmark = this.journal.bookmark();
     if (notes !== undefined) this.journal.adopt(notes);

@@ -1,5 +1,6 @@
 import type { Chunk } from '../../graph/chunk.ts';
 import type { Mark, SettledMark } from '../../graph/mark.ts';
+import type { FileListener } from '../../graph/operator.ts';
 import type { Notes } from '../../graph/journal.ts';
 import type { KernelAddress } from '../../kernels/exports.ts';
 import type { Key } from '../../random/seeds.ts';
@@ -114,6 +115,8 @@ export interface Portion {
   readonly notes: Notes | undefined;
   /** What the inner dataset's own `ignoreErrors` has dropped since the last portion. */
   readonly drops: readonly Drop[];
+  /** The files that it has opened since then. */
+  readonly files: readonly Parameters<FileListener>[];
   readonly isLast: boolean;
 }
 

@@ -1,19 +1,21 @@
 import { Failure, type Chunk } from '../../graph/chunk.ts';
 import type { Context } from '../../graph/context.ts';
+import { Journal } from '../../graph/journal.ts';
 import type {
   Channel,
   CursorContext,
   Input,
   InputOptions,
+  Node,
   Origin,
   Tolerance,
 } from '../../graph/operator.ts';
 import type { Key } from '../../random/seeds.ts';
 import { culpritOf, locate } from '../blame.ts';
 import { CallContext, drawsUnder, type CallSite } from '../call-context.ts';
-import type { CallsPlan, CursorPlan } from '../planner.ts';
+import { planAside, type CallsPlan, type CursorPlan } from '../planner.ts';
 import { openChannel } from '../pool/channel.ts';
-import { inputScope, originOf, siteKey, type Effect, type Scope } from '../scope.ts';
+import { innerScope, inputScope, originOf, siteKey, type Effect, type Scope } from '../scope.ts';
 import type { Inputs } from './inputs.ts';
 import type { Opener } from './opening.ts';
 import { discard } from './stream.ts';
@@ -73,6 +75,10 @@ export class Surroundings implements CursorContext {
     this.#inputs.journal.identify(identity);
   }
 
+  noteFile(path: string, version: string): void {
+    this.#scope.onFile?.(path, version);
+  }
+
   origin(): Origin {
     return originOf(this.#scope, this.#plan.node.inputs[0]);
   }
@@ -92,6 +98,12 @@ export class Surroundings implements CursorContext {
     return this.#inputs.open(innerKey(position), (journal, mark) =>
       this.#opener.openInner(this.#plan, result, position, { scope: this.#scope, journal, mark }),
     );
+  }
+
+  openAside(root: Node): Input {
+    const scope = innerScope({ ...this.#scope, onFile: undefined }, root, () => 0n, 0);
+    const plan = planAside(root, this.mayGiveRows);
+    return this.#opener.open(plan, { scope, journal: new Journal(), mark: undefined });
   }
 
   openChannel(): Channel {

@@ -4,7 +4,7 @@ import { Backlog } from '../../graph/backlog.ts';
 import { CHUNK_LIMIT, pinFailures, type Chunk } from '../../graph/chunk.ts';
 import { Journal, type Notes } from '../../graph/journal.ts';
 import { notesFrom, settle, type Mark } from '../../graph/mark.ts';
-import type { Node } from '../../graph/operator.ts';
+import type { FileListener, Node } from '../../graph/operator.ts';
 import { weigh } from '../../tensor/weigh.ts';
 import { asIfSent } from '../codec/unpack.ts';
 import { open } from '../open.ts';
@@ -35,6 +35,7 @@ export class LiveInner {
   readonly op: string;
   readonly #run: Run;
   readonly #effects: Effect[] = [];
+  readonly #files: Parameters<FileListener>[] = [];
   readonly #drops: Drop[] = [];
   readonly #stream: Stream;
   readonly #backlog: Backlog;
@@ -49,7 +50,8 @@ export class LiveInner {
     const { step, index, failuresAreDropped, byteLimit, isSerial, mark, notes } = opening;
     this.#run = new Run(0, byteLimit);
     this.#run.reports.onDrop = (drop) => this.#drops.push(drop);
-    const outer = { run: this.#run, round: step.round, effects: this.#effects };
+    const onFile: FileListener = (...file) => this.#files.push(file);
+    const outer = { run: this.#run, round: step.round, effects: this.#effects, onFile };
     const scope = innerScope(outer, root, () => step.key, index);
     const journal = new Journal(notes);
     this.#stream = open(planInner(root, failuresAreDropped, isSerial), { scope, journal, mark });
@@ -86,7 +88,8 @@ export class LiveInner {
     for (const effect of this.#effects.splice(0)) effect();
     const notes = notesFrom(this.#sent);
     const after = limit === 0 ? undefined : this.#markIfDue();
-    return { elements, notes, drops: this.#drops.splice(0), after, isLast: chunk?.length === 0 };
+    const [drops, files] = [this.#drops.splice(0), this.#files.splice(0)];
+    return { elements, notes, drops, files, after, isLast: chunk?.length === 0 };
   }
 
   close(): Promise<void> {

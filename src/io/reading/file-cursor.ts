@@ -53,6 +53,7 @@ export class FileCursor implements Cursor<FilePosition> {
     this.#refusal = refusalOf(head, known);
     this.#position = { ...saved, place, identity };
     if (identity !== undefined) context.identify(identity);
+    context.noteFile(head.path, head.stamp?.version ?? '');
     if (!saved?.failed && !this.#refusal) this.#blocks = new BlockQueue(head, place, params);
   }
 

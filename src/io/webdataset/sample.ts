@@ -1,8 +1,6 @@
-import { stringify } from 'lossless-json';
-import { messageOf, MillraceError, show } from '../../errors.ts';
-import { dtypeOfArray } from '../../tensor/dtypes.ts';
+import { MillraceError, show } from '../../errors.ts';
 import { isRecord } from '../../tensor/structure.ts';
-import { isTensor } from '../../tensor/tensor.ts';
+import { spellJson } from '../jsonl/spell.ts';
 import { KEY_FIELD, splitName } from './names.ts';
 
 export interface SampleFiles {
@@ -74,20 +72,5 @@ function bytesOf(value: unknown, field: string, index: number): Uint8Array {
         'an integer too, and one named like "json" any JSON value.',
     );
   }
-  try {
-    return Buffer.from(stringify(value, toJsonValue)!);
-  } catch (error) {
-    throw cannotWrite(index, `"${field}" cannot be JSON: ${messageOf(error)}.`);
-  }
-}
-
-/** Refuses what `stringify` would turn into null or an empty object. */
-function toJsonValue(_key: string, value: unknown): unknown {
-  if (isTensor(value)) return toJsonValue('', value.toArray());
-  if (dtypeOfArray(value) && !(value instanceof Uint8Array)) return [...(value as Int32Array)];
-  if (value === null || value === undefined || Array.isArray(value) || isRecord(value))
-    return value;
-  if (Number.isFinite(value instanceof Date ? value.getTime() : value)) return value;
-  if (['string', 'boolean', 'bigint'].includes(typeof value)) return value;
-  throw new TypeError(`it holds ${show(value)}`);
+  return Buffer.from(spellJson(value, index, field));
 }

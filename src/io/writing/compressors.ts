@@ -1,6 +1,7 @@
 import { constants, deflateRawSync, gzipSync } from 'node:zlib';
 import type { Awaitable } from '../../awaitable.ts';
 import type { Compression } from '../compression.ts';
+import { loadZstdWasm } from '../zstd-wasm.ts';
 import type { Assembler, Piece } from './shard-format.ts';
 
 /** Compresses a file in pieces, each on any thread, so that it can still be read as one stream. */
@@ -46,21 +47,12 @@ function assembleZlib(): Assembler<Deflated> {
   };
 }
 
-let zstd: Promise<(bytes: Uint8Array) => Uint8Array> | undefined;
-
-/** Node 20 has no zstd of its own, and this one gives the same bytes on every version. */
-async function loadZstd(): NonNullable<typeof zstd> {
-  const { init, compress } = await import('@bokuweb/zstd-wasm');
-  await init();
-  return compress;
-}
-
 export const COMPRESSORS: Readonly<Record<Compression, Compressor>> = {
   none: { extension: '', compress: (bytes) => ({ bytes }) },
   gzip: { extension: '.gz', compress: (bytes) => ({ bytes: gzipSync(bytes) }) },
   zlib: { extension: '.zz', compress: deflatePiece, assemble: assembleZlib },
   zstd: {
     extension: '.zst',
-    compress: async (bytes) => ({ bytes: (await (zstd ??= loadZstd()))(bytes) }),
+    compress: async (bytes) => ({ bytes: (await loadZstdWasm()).compress(bytes) }),
   },
 };

@@ -86,8 +86,9 @@ export class ShardFolder {
     }
   }
 
-  get shardCount(): number {
-    return this.#shards.length;
+  /** Those that are committed. */
+  get shards(): readonly Shard[] {
+    return this.#shards;
   }
 
   reject(entry: object): void {

@@ -17,5 +17,10 @@ export function loadNode(directory: string | URL, options: LoadOptions): Node {
   const shards = folderFileList(directory, (path) =>
     listShards(resolve(checkCwd(options.cwd), path)),
   );
-  return reader.node(readShard, { [NODE]: shards }, options);
+  return shardsNode(shards, options);
+}
+
+/** Reads the shards whose paths a node gives. */
+export function shardsNode(paths: Node, options: LoadOptions): Node {
+  return reader.node(readShard, { [NODE]: paths }, options);
 }

@@ -4,7 +4,8 @@ import { invalidArgument, show } from '../../errors.ts';
 import { checkOptionNames, integer } from '../../graph/params.ts';
 import type { Tensor } from '../../tensor/tensor.ts';
 import type { Kernel } from '../kernel.ts';
-import { split, type Settings } from './split.ts';
+import type { Settings } from './numbering.ts';
+import { split } from './split.ts';
 import { checkTokens } from './vocabulary.ts';
 
 export type TokenizeOptions =

@@ -1,19 +1,9 @@
 import { invalidArgument, show } from '../../errors.ts';
 import { Tensor } from '../../tensor/tensor.ts';
 import { copyWords } from '../blocks.ts';
-import { ByteTable, EMPTY_HASH, extendHash } from '../byte-table.ts';
+import { EMPTY_HASH, extendHash } from '../byte-table.ts';
 import { kernel } from '../kernel.ts';
-import { readVocabulary } from './vocabulary.ts';
-
-/** A list of tokens travels as one text with a line for each, which is far cheaper to send. */
-export type Settings = { buckets: number } | { path: string } | { lines: string };
-
-interface Numbering {
-  /** Undefined if tokens are hashed. */
-  readonly table: ByteTable | undefined;
-  /** The number of buckets, or of tokens in the table. */
-  readonly size: number;
-}
+import { loadNumbering, type Numbering } from './numbering.ts';
 
 interface Tokens {
   readonly hashes: Int32Array;
@@ -32,23 +22,18 @@ const encoder = new TextEncoder();
 
 export const split = kernel(
   import.meta.url,
-  (line: string | Uint8Array, { state }) => {
-    if (line instanceof Uint8Array) return idsOf(line, line.length, state);
+  (line: string | Uint8Array, { state: numberingFor, args }) => {
+    const numbering = numberingFor(args);
+    if (line instanceof Uint8Array) return idsOf(line, line.length, numbering);
     if (typeof line !== 'string') {
       throw invalidArgument(`tokenize takes a string or bytes, but got ${show(line)}.`);
     }
     const fits = 3 * line.length <= SCRATCH_BYTES;
     const bytes = fits ? scratchBytes : new Uint8Array(Buffer.byteLength(line));
-    return idsOf(bytes, encoder.encodeInto(line, bytes).written, state);
+    return idsOf(bytes, encoder.encodeInto(line, bytes).written, numbering);
   },
-  { setup: numberingOf },
+  { setup: loadNumbering },
 );
-
-function numberingOf(settings: Settings): Numbering {
-  if ('buckets' in settings) return { table: undefined, size: settings.buckets };
-  const tokens = 'path' in settings ? readVocabulary(settings.path) : settings.lines.split('\n');
-  return { table: new ByteTable(tokens), size: tokens.length };
-}
 
 function idsOf(bytes: Uint8Array, length: number, { table, size }: Numbering): Tensor<'int32'> {
   const tokens = length <= SCRATCH_BYTES ? scratchTokens : roomFor(length);

@@ -52,9 +52,9 @@ test('WebDataset shards: what would not read back is refused, by element and fie
     [{ txt: 1 }, '"txt"'],
     [{ cls: 1.5 }, '"cls"'],
     [{ jpg: null }, '"jpg"'],
-    [{ json: [NaN] }, '"json"'],
-    [{ json: { map: new Map() } }, '"json"'],
-    [{ json: cycle }, '"json"'],
+    [{ json: [NaN] }, '"json[0]"'],
+    [{ json: { map: new Map() } }, '"json.map"'],
+    [{ json: cycle }, '"json'],
     [{ __key__: 'a' }, 'no fields'],
     ['text', 'must be a record'],
   ];

@@ -1,5 +1,6 @@
 import { gzipSync } from 'node:zlib';
 import { snappyCompress } from 'hyparquet-writer/src/snappy.js';
+import { loadZstdWasm } from '../../zstd-wasm.ts';
 import type { Codec } from './fields.ts';
 import type { ChunkMetadata } from './metadata.ts';
 
@@ -12,10 +13,6 @@ export const CODEC_NAMES: Readonly<Record<Codec, ChunkMetadata['codec']>> = {
   none: 'UNCOMPRESSED',
 };
 
-const ZSTD_LEVEL = 3;
-
-let zstd: Promise<Compress> | undefined;
-
 export async function loadCompressor(codec: Codec): Promise<Compress> {
   switch (codec) {
     case 'snappy':
@@ -23,15 +20,8 @@ export async function loadCompressor(codec: Codec): Promise<Compress> {
     case 'gzip':
       return gzipSync;
     case 'zstd':
-      return (zstd ??= loadZstd());
+      return (await loadZstdWasm()).compress;
     case 'none':
       return (bytes) => bytes;
   }
-}
-
-/** Node's own zstd is not in every version, and a resumed job must go on with the same bytes. */
-async function loadZstd(): Promise<Compress> {
-  const { init, compress } = await import('@bokuweb/zstd-wasm');
-  await init();
-  return (bytes) => compress(bytes, ZSTD_LEVEL);
 }
