@@ -1,20 +1,34 @@
 import { runBenchmarks } from './harness/run.ts';
 import { checkpoint } from './workloads/checkpoint.ts';
 import { churn } from './workloads/churn.ts';
+import { csv } from './workloads/csv.ts';
 import { kernels } from './workloads/kernels.ts';
 import { listing } from './workloads/listing.ts';
 import { memory } from './workloads/memory.ts';
 import { photos } from './workloads/photos.ts';
+import { records } from './workloads/records.ts';
 import { restore } from './workloads/restore.ts';
+import { jsonLines, parquet } from './workloads/rows.ts';
+import { scaleCsv, scaleJsonLines } from './workloads/scale.ts';
+import { seek } from './workloads/seek.ts';
+import { text } from './workloads/text.ts';
 import { tinyBatched, tinyEach } from './workloads/tiny.ts';
 
 await runBenchmarks({
   A: photos,
+  B: records,
+  C: text,
+  D: csv,
   E1: tinyBatched,
   E2: tinyEach,
   H: kernels,
   F: listing,
   G: checkpoint,
+  jsonl: jsonLines,
+  parquet,
+  'scale-jsonl': scaleJsonLines,
+  'scale-csv': scaleCsv,
+  seek,
   memory,
   restore,
   churn,

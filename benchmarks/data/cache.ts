@@ -5,6 +5,9 @@ import { fileURLToPath } from 'node:url';
 
 export const CACHE = fileURLToPath(new URL('../../../.cache/benchmarks', import.meta.url));
 
+/** The data needs a Python that was not given. Its workload is passed over, and does not fail. */
+export class MissingData extends Error {}
+
 /** A folder that is generated on first use. It gets its name only once it is complete. */
 export async function cachedFolder(
   name: string,

@@ -1,4 +1,5 @@
 import type { Report } from './job.ts';
+import type { Settings } from './settings.ts';
 import { median } from './statistics.ts';
 
 export interface Contender {
@@ -9,6 +10,7 @@ export interface Contender {
   run(): Promise<Report>;
 }
 
+/** A contender that `--only` leaves out keeps its place, with no runs and no medians. */
 export interface Result {
   readonly name: string;
   readonly medians: Report;
@@ -18,11 +20,14 @@ export interface Result {
 /** Takes turns, in reverse every other round, so that a drift in the machine's speed favours nobody. */
 export async function runRounds(
   contenders: readonly Contender[],
-  rounds: number,
+  { rounds, only }: Settings,
 ): Promise<Result[]> {
   const entries = contenders.map((contender) => ({ contender, runs: [] as Report[] }));
+  const chosen = entries.filter(({ contender }) =>
+    contender.name.toLowerCase().includes(only.toLowerCase()),
+  );
   for (let round = 0; round < rounds; round++) {
-    for (const { contender, runs } of round % 2 === 0 ? entries : entries.toReversed()) {
+    for (const { contender, runs } of round % 2 === 0 ? chosen : chosen.toReversed()) {
       if (contender.runsOnce && round > 0) continue;
       console.error(`  round ${round + 1} of ${rounds}: ${contender.name}`);
       runs.push(await contender.run());
@@ -37,7 +42,7 @@ export async function runRounds(
 
 function mediansOf(runs: readonly Report[]): Report {
   return Object.fromEntries(
-    Object.keys(runs[0]).map((key) => [key, median(runs.map((run) => run[key]))]),
+    Object.keys(runs[0] ?? {}).map((key) => [key, median(runs.map((run) => run[key]))]),
   );
 }
 

@@ -1,7 +1,7 @@
 import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { availableParallelism, cpus } from 'node:os';
 import { join } from 'node:path';
-import { CACHE } from '../data/cache.ts';
+import { CACHE, MissingData } from '../data/cache.ts';
 import { parseCommandLine, usage, type Settings } from './settings.ts';
 import { formatSection, type Section } from './table.ts';
 
@@ -33,7 +33,8 @@ async function runWorkload(name: string, workload: Workload, settings: Settings)
   try {
     console.log(`\n### ${heading}\n\n${formatSection(await workload.run(settings, scratch))}`);
   } catch (error) {
-    fail(error);
+    if (error instanceof MissingData) console.log(`\n### ${heading}\n\nNot run. ${error.message}`);
+    else fail(error);
   } finally {
     rmSync(scratch, { recursive: true, force: true });
   }

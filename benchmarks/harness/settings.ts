@@ -5,6 +5,9 @@ import { findPeers, type Peer } from './python.ts';
 export interface Settings {
   readonly seconds: number;
   readonly rounds: number;
+  /** Contenders run only if their name has this text, in any letter case. */
+  readonly only: string;
+  readonly data: string | undefined;
   readonly photos: string | undefined;
   readonly peers: readonly Peer[];
 }
@@ -20,8 +23,10 @@ export function usage(workloads: Readonly<Record<string, { readonly title: strin
     '',
     ...Object.entries(workloads).map(([name, { title }]) => `  ${name.padEnd(18)}${title}`),
     '',
-    '  --python PATH     a Python that has tf.data, PyTorch or both; may be given twice',
+    '  --python PATH     a Python that has tf.data, PyTorch or pyarrow; may be repeated',
     '  --photos FOLDER   JPEGs at any depth (default: generated pictures)',
+    '  --data FOLDER     what data/make_data.py wrote (default: generated with --python)',
+    '  --only TEXT       the contenders with this in their name, such as millrace',
     '  --seconds N       length of each timed run (default 3)',
     '  --rounds N        runs of each contender (default 3)',
   ].join('\n');
@@ -33,6 +38,8 @@ export function parseCommandLine(known: readonly string[]): Command | 'help' {
     options: {
       python: { type: 'string', multiple: true, default: [] },
       photos: { type: 'string' },
+      data: { type: 'string' },
+      only: { type: 'string', default: '' },
       seconds: { type: 'string', default: '3' },
       rounds: { type: 'string', default: '3' },
       help: { type: 'boolean', short: 'h' },
@@ -48,9 +55,10 @@ export function parseCommandLine(known: readonly string[]): Command | 'help' {
   if (!(Number.isInteger(rounds) && rounds > 0)) {
     throw new Error(`--rounds must be a whole number above 0, but is ${values.rounds}.`);
   }
-  const photos = values.photos === undefined ? undefined : fromCaller(values.photos);
+  const [photos, data] = [values.photos, values.data].map((path) => path && fromCaller(path));
   const pythons = values.python.map((path) => (/[/\\]/.test(path) ? fromCaller(path) : path));
-  return { names, settings: { seconds, rounds, photos, peers: pythons.flatMap(findPeers) } };
+  const peers = pythons.flatMap(findPeers);
+  return { names, settings: { seconds, rounds, only: values.only, data, photos, peers } };
 }
 
 function match(name: string, known: readonly string[]): string {

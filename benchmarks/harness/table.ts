@@ -25,7 +25,7 @@ export function formatSection({ note, columns, results, targets }: Section): str
   const keys = Object.keys(columns);
   const figures = formatTable(
     ['Contender', ...Object.values(columns)],
-    results.map((result) => figureRow(result, keys)),
+    results.filter(({ runs }) => runs.length > 0).map((result) => figureRow(result, keys)),
   );
   const verdicts = formatTable(['Target', 'Goal', 'Measured', 'Met'], targets.map(targetRow));
   return [note, figures, verdicts].filter((part) => part !== undefined).join('\n\n');

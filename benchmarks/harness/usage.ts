@@ -29,18 +29,23 @@ export function rss(): number {
 
 /** On Linux, `maxRSS` starts at the parent's size, and VmHWM does not. */
 export function peakRss(): number {
-  return (HAS_PROC ? statusField('VmHWM') : process.resourceUsage().maxRSS) / 1024;
+  return (HAS_PROC ? procField('status', 'VmHWM') : process.resourceUsage().maxRSS) / 1024;
 }
 
 export function threadCount(): number {
-  return HAS_PROC ? statusField('Threads') : NaN;
+  return HAS_PROC ? procField('status', 'Threads') : NaN;
 }
 
 export function descriptorCount(): number {
   return HAS_PROC ? readdirSync('/proc/self/fd').length : NaN;
 }
 
-function statusField(name: string): number {
-  const status = readFileSync('/proc/self/status', 'utf8');
-  return Number(new RegExp(`^${name}:\\s*(\\d+)`, 'm').exec(status)?.[1]);
+/** By every thread, from files, the page cache and pipes alike. */
+export function bytesRead(): number {
+  return HAS_PROC ? procField('io', 'rchar') : NaN;
+}
+
+function procField(file: 'status' | 'io', name: string): number {
+  const fields = readFileSync(`/proc/self/${file}`, 'utf8');
+  return Number(new RegExp(`^${name}:\\s*(\\d+)`, 'm').exec(fields)?.[1]);
 }

@@ -17,6 +17,7 @@ SIDE = 224
 BATCH_SIZE = 32
 MEAN = (123.675, 116.28, 103.53)
 STD = (58.395, 57.12, 57.375)
+HASH_BUCKETS = 2**20 - 1
 CORES = len(os.sched_getaffinity(0))
 
 
@@ -107,3 +108,14 @@ def summarize_images(batches: Iterable[Any]) -> Report:
         squares += float((batch * batch).sum(dtype="float64"))
     values = count * SIDE * SIDE * 3
     return {"count": count, "mean": total / values, "meanSquare": squares / values}
+
+
+def summarize_text(batches: Iterable[Any]) -> Report:
+    """Line and token counts of zero-padded NumPy batches; the hash function does not matter."""
+    check = dict.fromkeys(("count", "tokens", "length_squares"), 0)
+    for batch in batches:
+        lengths = (batch != 0).sum(axis=1)
+        check["count"] += len(lengths)
+        check["tokens"] += int(lengths.sum())
+        check["length_squares"] += int((lengths**2).sum())
+    return check

@@ -15,19 +15,9 @@ import tensorflow as tf
 from tensorflow.python.data.ops import map_op
 
 import harness
+import tfdata_files
 from harness import BATCH_SIZE, CORES, MEAN, SIDE, STD, Job, Report
-
-Dataset = tf.data.Dataset
-AUTOTUNE = tf.data.AUTOTUNE
-
-
-def tuned(dataset: Dataset, autotune: bool = False, ordered: bool = False) -> Dataset:
-    options = tf.data.Options()
-    options.deterministic = ordered
-    options.autotune.enabled = autotune
-    options.threading.max_intra_op_parallelism = 1
-    options.experimental_optimization.inject_prefetch = False
-    return dataset.with_options(options)
+from tfdata_options import AUTOTUNE, Dataset, tuned
 
 
 def centre_square(height: tf.Tensor, width: tf.Tensor) -> list[tf.Tensor]:
@@ -168,5 +158,6 @@ if __name__ == "__main__":
             "each": run_each,
             "listing": run_listing,
             "checkpoint": run_checkpoint,
+            **tfdata_files.WORKLOADS,
         }
     )

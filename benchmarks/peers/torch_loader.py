@@ -5,7 +5,10 @@ from __future__ import annotations
 import pickle
 import random
 import time
+import zlib
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from itertools import chain, count, islice
 from typing import Any
 
 import numpy as np
@@ -17,7 +20,7 @@ from torchvision import io, transforms
 from torchvision.transforms.v2 import functional
 
 import harness
-from harness import BATCH_SIZE, CORES, MEAN, SIDE, STD, Job, Report
+from harness import BATCH_SIZE, CORES, HASH_BUCKETS, MEAN, SIDE, STD, Job, Report
 
 SCALE = 1 / torch.tensor(STD).view(3, 1, 1)
 SHIFT = torch.tensor(MEAN).view(3, 1, 1)
@@ -108,6 +111,35 @@ class ShuffledImages(IterableDataset[Tensor]):
         self.position = state["position"]
 
 
+class Text(IterableDataset[list[np.ndarray]]):
+    """Padded batches, sent 32 at a time as NumPy arrays: a message costs more than a batch."""
+
+    def __init__(self, paths: list[str], endless: bool) -> None:
+        self.paths = paths
+        self.endless = endless
+
+    def lines(self) -> Iterator[bytes]:
+        worker, workers = worker_share()
+        for _ in count() if self.endless else range(1):
+            with ExitStack() as stack:
+                shards = [stack.enter_context(open(p, "rb")) for p in self.paths[worker::workers]]
+                yield from chain.from_iterable(zip(*shards, strict=True))
+
+    def batches(self) -> Iterator[np.ndarray]:
+        lines = self.lines()
+        while rows := list(map(bytes.split, islice(lines, 64))):
+            lengths = np.fromiter(map(len, rows), np.int64)
+            hashes = np.fromiter(map(zlib.crc32, chain.from_iterable(rows)), np.uint32)
+            batch = np.zeros((len(rows), lengths.max()), np.int32)
+            batch[np.arange(batch.shape[1]) < lengths[:, None]] = hashes % HASH_BUCKETS + 1
+            yield batch
+
+    def __iter__(self) -> Iterator[list[np.ndarray]]:
+        batches = self.batches()
+        while group := list(islice(batches, 32)):
+            yield group
+
+
 def worker_share() -> tuple[int, int]:
     info = get_worker_info()
     return (info.id, info.num_workers) if info else (0, 1)
@@ -116,15 +148,26 @@ def worker_share() -> tuple[int, int]:
 def run_photos(job: Job) -> Report:
     paths = harness.photo_paths(job)
 
-    def batches(chosen: list[str], count: int) -> Iterator[Tensor]:
+    def batches(chosen: list[str], total: int) -> Iterator[Tensor]:
         images = Images(chosen, job["variant"])
         # One long sampler, so that the workers never drain at the end of an epoch.
-        sampler = RandomSampler(images, num_samples=count)
+        sampler = RandomSampler(images, num_samples=total)
         return map(normalise, DataLoader(images, BATCH_SIZE, sampler=sampler, num_workers=CORES))
 
     figures = harness.measure(lambda: batches(paths, 10**9), BATCH_SIZE, job["seconds"])
     sample = batches(paths[: job["checkCount"]], job["checkCount"])
     return figures | harness.summarize_images(batch.numpy() for batch in sample)
+
+
+def run_text(job: Job) -> Report:
+    workers = min(CORES, len(job["files"])) if job["variant"] == "workers" else 0
+
+    def batches(endless: bool) -> Iterator[Tensor]:
+        loader = DataLoader(Text(job["files"], endless), None, num_workers=workers, collate_fn=list)
+        return map(torch.from_numpy, chain.from_iterable(loader))
+
+    figures = harness.measure(lambda: batches(True), 64, job["seconds"])
+    return figures | harness.summarize_text(batch.numpy() for batch in batches(False))
 
 
 def run_checkpoint(job: Job) -> Report:
@@ -161,4 +204,4 @@ def run_checkpoint(job: Job) -> Report:
 
 if __name__ == "__main__":
     torch.set_num_threads(1)
-    harness.serve({"photos": run_photos, "checkpoint": run_checkpoint})
+    harness.serve({"photos": run_photos, "text": run_text, "checkpoint": run_checkpoint})

@@ -12,4 +12,6 @@ if "torch" in installed and "torchvision" in installed:
     versions["PyTorch"] = installed["torch"]
     if "torchdata" in installed:
         versions["torchdata"] = installed["torchdata"]
+if "pyarrow" in installed:
+    versions["pyarrow"] = installed["pyarrow"]
 print(json.dumps(versions))

@@ -34,7 +34,7 @@ export const checkpoint: Workload = {
         ]),
         ...peersOf(settings.peers, 'torchdata').map((peer) => python('torchdata', peer)),
       ],
-      settings.rounds,
+      settings,
     );
     const { bytes, saveMs, firstSaveMs } = results[0].medians;
     return {

@@ -12,12 +12,12 @@ const LINES = 500_000;
 
 export const churn: Workload = {
   title: '500 rounds of open, read one and break',
-  async run(_, scratch) {
+  async run(settings, scratch) {
     const file = join(scratch, 'lines.txt');
     writeFileSync(file, Array.from({ length: LINES }, (_, index) => index).join('\n'));
     const run = async (): Promise<Report> =>
       checked(await runNode<Job>('churn', { file, rounds: ROUNDS }), { rightBatches: ROUNDS });
-    const results = await runRounds([{ name: 'millrace', run }], 1);
+    const results = await runRounds([{ name: 'millrace', run }], { ...settings, rounds: 1 });
     const { medians } = results[0];
     return {
       columns: {

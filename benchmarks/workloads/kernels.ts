@@ -15,7 +15,8 @@ const CHUNK_MICROSECONDS = 10_000;
 
 export const kernels: Workload = {
   title: 'kernels of any cost, with no settings',
-  async run({ seconds, rounds }) {
+  async run(settings) {
+    const { seconds } = settings;
     const speed = roundsPerMicrosecond();
     const contenders = COSTS.flatMap(({ label, microseconds }) => {
       const job = {
@@ -33,7 +34,7 @@ export const kernels: Workload = {
         contender(`Piscina, chunks of ${job.length}`, 'piscina'),
       ];
     });
-    const results = await runRounds(contenders, rounds);
+    const results = await runRounds(contenders, settings);
     return {
       columns: { rate: 'Elements/s', cpuEach: 'CPU µs each', peakRss: 'Peak RSS, MiB' },
       results,

@@ -9,7 +9,8 @@ const STARS = '*/'.repeat(DEPTH);
 
 export const listing: Workload = {
   title: 'listing a deep tree',
-  async run({ seconds, rounds, peers }) {
+  async run(settings) {
+    const { seconds, peers } = settings;
     const folder = await treeFolder();
     const expected = summarizeFiles(wantedFiles(folder));
     const jobFor = (prefix: string): Omit<Job, 'variant'> => ({
@@ -36,7 +37,7 @@ export const listing: Workload = {
             checked(await peer.run({ ...jobFor(STARS), workload: 'listing' }), expected),
         })),
       ],
-      rounds,
+      settings,
     );
     const [millrace, globby, globbySync, one, sixteen, tfData = NaN] = results.map(
       ({ medians }) => medians.listMs,

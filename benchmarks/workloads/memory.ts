@@ -8,7 +8,7 @@ const BUDGET = 64;
 
 export const memory: Workload = {
   title: '20,000 tensors of 1 MiB',
-  async run(_, scratch) {
+  async run(settings, scratch) {
     const results = await runRounds(
       [
         {
@@ -28,7 +28,7 @@ export const memory: Workload = {
             }),
         },
       ],
-      1,
+      { ...settings, rounds: 1 },
     );
     const [streamed, paused] = results.map(({ medians }) => medians);
     return {

@@ -21,11 +21,11 @@ async function restoringAt(element: number, cost: number, scratch: string): Prom
 
 export const restore: Workload = {
   title: 'restoring far into a stream',
-  async run({ rounds }, scratch) {
+  async run(settings, scratch) {
     const cost = Math.round(roundsPerMicrosecond() * COST_MICROSECONDS);
     const results = await runRounds(
       [await restoringAt(100_000, cost, scratch), await restoringAt(10_000_000, cost, scratch)],
-      rounds,
+      settings,
     );
     const [near, far] = results.map(({ medians }) => medians.restoreMs);
     return {

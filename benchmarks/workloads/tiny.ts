@@ -17,7 +17,8 @@ interface Definition {
 function tiny({ title, workload, sum, speedUp, tfDataVariant }: Definition): Workload {
   return {
     title,
-    async run({ seconds, rounds, peers }) {
+    async run(settings) {
+      const { seconds, peers } = settings;
       const job = { workload, size: SIZE, seconds };
       const node = (name: string, variant: Job['variant']): Contender => ({
         name,
@@ -30,7 +31,7 @@ function tiny({ title, workload, sum, speedUp, tfDataVariant }: Definition): Wor
       }));
       const results = await runRounds(
         [node('**millrace**', 'millrace'), node('async generators', 'generators'), ...tfData],
-        rounds,
+        settings,
       );
       return {
         columns: { rate: 'Source elements/s', cpuEach: 'CPU µs each', peakRss: 'Peak RSS, MiB' },
