@@ -25,7 +25,9 @@ export const photos: Sample = {
     for (let index = 0; index < 24; index++) {
       const background = { r: 10 * index, g: 100, b: 230 - 10 * index };
       const picture = sharp({ create: { width: 320, height: 240, channels: 3, background } });
-      await picture.toFile(join(folder, `${String(index).padStart(2, '0')}.jpg`));
+      await picture
+        .jpeg({ quality: 95 })
+        .toFile(join(folder, `${String(index).padStart(2, '0')}.jpg`));
     }
     writeFileSync(join(folder, 'broken.jpg'), 'This is not a picture.');
   },

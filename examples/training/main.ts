@@ -18,8 +18,8 @@ function train(step: number, x: Tensor<'float32'>, label: Tensor<'int64'>): void
 }
 
 async function main({ input, output, flags }: Job): Promise<void> {
-  const lastStep = Number(flags['stop-at'] ?? Infinity);
-  if (!(lastStep >= 1)) throw new Error('Give --stop-at the number of a step, from 1.');
+  const steps = Number(flags.steps ?? Infinity);
+  if (!(steps >= 1)) throw new Error('Give --steps a number from 1.');
 
   const batches = readTFRecords(input, { cycleLength: 4 })
     .shuffle(10_000, { seed: 1 })
@@ -30,15 +30,17 @@ async function main({ input, output, flags }: Job): Promise<void> {
 
   const store = new CheckpointStore(output);
   const iterator = batches.iterator({ restore: await store.latest() });
+  const start = iterator.position;
   for await (const { x, label } of iterator) {
     const step = iterator.position;
     train(step, x, label);
     // Save your model's weights here too, under the same step.
     if (step % SAVE_EVERY === 0) await store.save(iterator.save(), { step });
-    if (step >= lastStep) break;
+    if (step - start >= steps) break;
   }
-  await store.save(iterator.save(), { step: iterator.position });
-  console.log(`The checkpoint is at step ${iterator.position}.`);
+  const step = iterator.position;
+  if (step > start) await store.save(iterator.save(), { step });
+  console.log(`The checkpoint is at step ${step}.`);
 }
 
-await runExample({ name: 'training', sample: records, flags: ['stop-at'] }, main);
+await runExample({ name: 'training', sample: records, flags: ['steps'] }, main);

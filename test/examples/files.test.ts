@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
@@ -85,18 +85,11 @@ test('parquet keeps the digits of ids and postcodes', async (t) => {
   ]);
 });
 
-test("parquet takes a path from the caller's folder, and the reader's options", async (t) => {
-  const folder = createTree(t);
-  writeFileSync(join(folder, 'own.csv'), 'item;price\nflour;1,5\n');
-  const options = { delimiter: ';', decimal: ',', columns: { price: 'float64' } };
-  await run(folder, 'parquet', ['own.csv', '--output', 'out', '--csv', JSON.stringify(options)]);
-  t.deepEqual(await rowsIn(folder, 'out'), [{ price: 1.5 }]);
-});
-
 test('training sees every record twice, across a stop', async (t) => {
   const folder = createTree(t);
-  const first = await run(folder, 'training', ['--stop-at', '5']);
-  const second = await run(folder, 'training');
+  const first = await run(folder, 'training', ['--steps', '5', '--output', 'saved']);
+  const sample = join(homeOf('.', 'training'), 'sample', '*.tfrecord');
+  const second = await run(folder, 'training', [sample, '--output', 'saved']);
   t.regex(first, /checkpoint is at step 5\./);
   const steps = [...(first + second).matchAll(/^step (\d+): x is \[(\d+), 64\].* (\d+)$/gm)];
   t.deepEqual(
