@@ -4,6 +4,7 @@ import { culpritOf } from './blame.ts';
 import { collating, prepareCalls, sendable } from './local-calls.ts';
 import {
   planInner,
+  withStacking,
   type CallsPlan,
   type CollatePlan,
   type CursorPlan,
@@ -59,10 +60,11 @@ function openCalls(plan: CallsPlan, opening: Opening): Stream {
   if (!inPool && concurrency === 1 && plan.isOrdered) {
     return new InlineStream(scope.run, open(plan.input, opening), prepare);
   }
-  const processor = inPool ? new KernelCalls(plan, opening) : overlapping(concurrency, prepare);
-  if (plan.isOrdered) return new Stage(stageParts(plan, opening, processor));
+  const staged = inPool ? withStacking(plan) : plan;
+  const processor = inPool ? new KernelCalls(staged, opening) : overlapping(concurrency, prepare);
+  if (plan.isOrdered) return new Stage(stageParts(staged, opening, processor));
   const inputOpening = { scope, journal: journal.forInput(0), mark: mark?.inputs[0]?.[1] };
-  return new UnorderedStage(stageParts(plan, inputOpening, processor), opening);
+  return new UnorderedStage(stageParts(staged, inputOpening, processor), opening);
 }
 
 function openCollate(plan: CollatePlan, opening: Opening): Stream {

@@ -34,6 +34,8 @@ export interface CallsPlan extends Planned {
   readonly isOrdered: boolean;
   /** Rows are `made` of small results, or a predicate's input rows are `kept`. */
   readonly rows: 'made' | 'kept' | undefined;
+  /** The input gives lists, which are stacked like this first. */
+  readonly stacking?: CollatePlan;
   readonly failuresAreDropped: boolean;
 }
 
@@ -96,6 +98,16 @@ export function planInner(root: Node, dropsFailures: boolean, isSerial = false):
 
 export function planAside(root: Node, takesRows: boolean): Plan {
   return new Planner().plan(root, { ...NOTHING, takesRows });
+}
+
+/** Rows that are batched for kernels go to the pool as they are, and are stacked in the same task. */
+export function withStacking(plan: CallsPlan): CallsPlan {
+  const { input, node } = plan;
+  if (input.kind !== 'collate' || callOf(node)!.yields === 'inner') return plan;
+  const lists = input.input;
+  return lists.yieldsRows && !lists.yieldsShared
+    ? { ...plan, input: lists, stacking: input }
+    : plan;
 }
 
 class Planner {

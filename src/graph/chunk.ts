@@ -1,4 +1,5 @@
 import { MillraceError } from '../errors.ts';
+import { Row } from '../tensor/table/row.ts';
 
 /** Consecutive elements, some of which may be failures. It belongs to whoever pulled it. */
 export type Chunk = unknown[];
@@ -48,7 +49,9 @@ export class Failure {
 }
 
 export function isFailure(value: unknown): value is Failure {
-  return typeof value === 'object' && value !== null && (value as never)[BRAND] === true;
+  // Looking up the brand is slow, since objects of every shape pass here.
+  if (typeof value !== 'object' || value === null || value instanceof Row) return false;
+  return (value as never)[BRAND] === true;
 }
 
 export function hasFailure(chunk: Chunk): boolean {

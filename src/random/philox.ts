@@ -1,25 +1,27 @@
 /** Two 64-bit seeds, which name one stream of words. */
 export type SeedPair = readonly [bigint, bigint];
 
-const MULTIPLIER_0 = 0xd2511f53;
-const MULTIPLIER_1 = 0xcd9e8d57;
-const KEY_STEP_0 = 0x9e3779b9;
-const KEY_STEP_1 = 0xbb67ae85;
+const MULTIPLIER_0 = 0xd2511f53 | 0;
+const MULTIPLIER_1 = 0xcd9e8d57 | 0;
+const KEY_STEP_0 = 0x9e3779b9 | 0;
+const KEY_STEP_1 = 0xbb67ae85 | 0;
 const WORD = 2 ** 32;
 
-/** The high half of a 64-bit product, in 16-bit pieces that a double holds exactly. */
-function multiplyHigh(multiplier: number, word: number): number {
-  const low = multiplier * (word & 0xffff);
-  const high = multiplier * (word >>> 16);
-  return ((high + Math.floor(low / 0x10000)) / 0x10000) >>> 0;
+/** The high half of a 64-bit product, from 16-bit pieces, so that nothing leaves the integers. */
+function multiplyHigh(a: number, b: number): number {
+  const low = Math.imul(a >>> 16, b & 0xffff) + (Math.imul(a & 0xffff, b & 0xffff) >>> 16);
+  const middle = Math.imul(a & 0xffff, b >>> 16) + (low & 0xffff);
+  return (Math.imul(a >>> 16, b >>> 16) + (low >>> 16) + (middle >>> 16)) | 0;
 }
 
 /** Philox4x32-10: turns four counter words into four random ones, in place. */
 export function scramble(block: Uint32Array, key0: number, key1: number): Uint32Array {
-  let c0 = block[0];
-  let c1 = block[1];
-  let c2 = block[2];
-  let c3 = block[3];
+  let c0 = block[0] | 0;
+  let c1 = block[1] | 0;
+  let c2 = block[2] | 0;
+  let c3 = block[3] | 0;
+  key0 |= 0;
+  key1 |= 0;
   for (let round = 0; round < 10; round++) {
     const next0 = multiplyHigh(MULTIPLIER_1, c2) ^ c1 ^ key0;
     const next2 = multiplyHigh(MULTIPLIER_0, c0) ^ c3 ^ key1;
@@ -53,7 +55,7 @@ export class Philox {
   wordAt(position: number): number {
     const blockNumber = Math.floor(position / 4);
     if (blockNumber !== this.#blockNumber) {
-      this.#fill(blockNumber % WORD, Math.floor(blockNumber / WORD));
+      this.#fill(blockNumber >>> 0, Math.floor(blockNumber / WORD));
       this.#blockNumber = blockNumber;
     }
     return this.#block[position - blockNumber * 4];

@@ -1,10 +1,10 @@
 import { storeValues } from './convert.ts';
-import { allocateOwned, plainDType } from './dtypes.ts';
+import { allocateOwned, plainDType, type TypedArray } from './dtypes.ts';
 import type { Field } from './field.ts';
 import { stackValues } from './stack-values.ts';
 import { setField, type Fields } from './structure.ts';
 import type { FixedColumn, RaggedColumn, RecordColumn } from './table/column.ts';
-import { forEachVector, gatherFixed, lengthsOf } from './table/gather.ts';
+import { copyVectors, gatherFixed, lengthsOf } from './table/gather.ts';
 import { fieldOf, isAll, valuesOf, type Selection } from './table/selection.ts';
 import { Tensor } from './tensor.ts';
 
@@ -58,9 +58,13 @@ function stackVectors(rows: Selection<RaggedColumn>, field: Field): Tensor | und
   if (filled === 0 || longest > width || (filled < size && !field.isPadded)) return undefined;
   const dtype = field.chooseDType(form === 'list' ? plainDType(stored) : stored);
   const data = field.createData(dtype, size, filled);
-  forEachVector(rows, (vector, row) => {
-    if (dtype === stored) (data as Int32Array).set(vector as Int32Array, row * width);
-    else storeValues(dtype, data, row * width, vector, field.subject);
-  });
+  const places = rows.rows.map((_, i) => i * width);
+  if (dtype === stored) copyVectors(rows, data as TypedArray, places);
+  else {
+    rows.rows.forEach((row, i) => {
+      const { data: all, starts, ends } = rows.columns[rows.sources[i]];
+      storeValues(dtype, data, places[i], all.subarray(starts[row], ends[row]), field.subject);
+    });
+  }
   return new Tensor(dtype, data, [rows.length, width]);
 }

@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import test from 'ava';
 import { MillraceError, readTFRecords } from '../../src/index.ts';
-import { checksum } from '../../src/io/tfrecord/checksum.ts';
+import { Checksums } from '../../src/io/tfrecord/checksum.ts';
 import { tfrecordFormat } from '../../src/io/tfrecord/format.ts';
-import { frame, viewOf } from '../../src/io/tfrecord/frame.ts';
+import { frame } from '../../src/io/tfrecord/frame.ts';
 import { tfrecordShards } from '../../src/io/tfrecord/shards.ts';
 import type { ElementSpec } from '../../src/tensor/spec.ts';
 import { encodeExample, parseExample } from '../../src/tensorflow/index.ts';
@@ -24,7 +24,7 @@ async function encode(elements: unknown[], spec?: ElementSpec): Promise<Uint8Arr
 }
 
 test('the checksum is masked CRC-32C', (t) => {
-  t.is(checksum(viewOf(Buffer.from('123456789')), 0, 9) >>> 0, 0xc78ab0e5);
+  t.is(new Checksums(Buffer.from('123456789')).of(0, 9) >>> 0, 0xc78ab0e5);
 });
 
 for (const { name, path, answer } of fixtures) {
@@ -59,7 +59,7 @@ test('a compressed file that is read as plain names the option', async (t) => {
 test('a length over the limit is refused by its header alone', async (t) => {
   const header = Buffer.alloc(12);
   header.writeBigUInt64LE(2n ** 40n);
-  header.writeInt32LE(checksum(viewOf(header), 0, 8), 8);
+  header.writeInt32LE(new Checksums(header).of(0, 8), 8);
   const path = createFile(t, 'huge', Buffer.concat([frame([Buffer.alloc(9)]), header]));
   const codes = async (maxRecordBytes: number) =>
     (await readThrough(tfrecordFormat, path, { maxRecordBytes })).map((record) =>

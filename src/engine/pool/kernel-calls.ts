@@ -1,7 +1,7 @@
 import type { Chunk } from '../../graph/chunk.ts';
 import type { Journal, Notes } from '../../graph/journal.ts';
 import { callOf } from '../../graph/node.ts';
-import { failCall } from '../blame.ts';
+import { culpritOf, failCall } from '../blame.ts';
 import { toIndices } from '../codec/parcel.ts';
 import type { CallsPlan } from '../planner.ts';
 import { afterCall } from '../row-calls.ts';
@@ -13,7 +13,7 @@ import { guiltyStep, lossError, programOf, type Program } from './program.ts';
 import type { Seat } from './seat.ts';
 import { withSpareThread } from './shared-pool.ts';
 import { Shipping, type Delivery } from './shipping.ts';
-import { LARGEST_PORTION, newOwner, TASK_MS } from './tasks.ts';
+import { LARGEST_PORTION, newOwner, TASK_MS, type CallTask } from './tasks.ts';
 import { Recalled, ThreadLost } from './thread.ts';
 
 const LARGEST_JOB = 8192;
@@ -30,6 +30,7 @@ export class KernelCalls implements Processor {
   readonly #scope: Scope;
   readonly #journal: Journal;
   readonly #shipping: Shipping;
+  readonly #stacking: CallTask['stacking'];
   readonly #owner = newOwner();
   readonly #usedSeats = new Set<Seat>();
   #program: Program | 'loading' | { readonly error: unknown } | undefined;
@@ -40,6 +41,11 @@ export class KernelCalls implements Processor {
     this.#plan = plan;
     this.#scope = scope;
     this.#journal = journal;
+    const { stacking } = plan;
+    this.#stacking = stacking && {
+      collation: stacking.collation,
+      culprit: { ...culpritOf(stacking.node) },
+    };
     this.#shipping = new Shipping(scope.run, plan.yieldsShared);
   }
 
@@ -114,6 +120,7 @@ export class KernelCalls implements Processor {
       steps,
       indices: toIndices(indices),
       byteLimit,
+      stacking: this.#stacking,
       tabulates: this.#plan.rows === 'made',
       firstPortion,
       failuresAreDropped: this.#plan.failuresAreDropped,

@@ -51,6 +51,8 @@ export interface CallTask extends KernelWork {
   readonly kind: 'call';
   readonly steps: readonly StepDescription[];
   readonly indices: Indices;
+  /** Each input is a list, to be stacked first. */
+  readonly stacking?: Pick<GatherTask, 'collation' | 'culprit'> | undefined;
   /** Small results come back as the rows of a table. */
   readonly tabulates: boolean;
   /** The most elements to read from an inner dataset. */

@@ -4,6 +4,8 @@ import { MillraceError } from '../../errors.ts';
 import { failedInReplay, isFailure, isRejected } from '../../graph/chunk.ts';
 import { nodeOf } from '../../graph/node.ts';
 import type { Node } from '../../graph/operator.ts';
+import { allocateOwned } from '../../tensor/dtypes.ts';
+import { valueOf } from '../../tensor/table/row.ts';
 import { failCall, locate, type Culprit } from '../blame.ts';
 import type { Packer } from '../codec/packer.ts';
 import { indexAt } from '../codec/parcel.ts';
@@ -49,19 +51,20 @@ export function runGather(
 /** `clock.start` is set once the kernels are loaded, since loading says nothing of their cost. */
 export function runCalls(task: CallTask, packer: Packer, clock: { start: number }): Promise<void> {
   const owner = ownerOf(task.owner);
-  const { steps, indices, byteLimit } = task;
+  const { steps, indices, byteLimit, stacking } = task;
   const { culprit, rules } = steps[steps.length - 1];
   return whilePulsing(steps, () => owner.unlessClosed(callEach()));
 
   async function callEach(): Promise<void> {
     const transform = chain(await loadSteps(steps, owner.signal), true);
     if (owner.signal.aborted) return;
-    const elements = unpack(task.input);
+    const elements = unpack(task.input, { keepsRows: true });
+    const stack = stacking && collating(stacking.collation, stacking.culprit, allocateOwned);
     let nextCheck = 1;
     clock.start = performance.now();
     for (let i = 0; i < elements.length; i++) {
-      const element = elements[i];
       const index = indexAt(indices, i);
+      const element = stack ? stack(elements[i], index) : valueOf(elements[i]);
       let result = isRejected(element) ? element : transform(element, index);
       if (typeof result === 'object' && result instanceof Promise) {
         result = await result;

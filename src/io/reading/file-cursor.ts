@@ -61,8 +61,11 @@ export class FileCursor implements Cursor<FilePosition> {
     return whenReady(this.#advance(), (hasRows) => {
       if (!hasRows) return this.#end();
       const count = Math.min(limit, this.readyCount());
+      const { table, problems, handed } = this.#current!;
       const chunk = new Array<unknown>(count);
-      for (let i = 0; i < count; i++) chunk[i] = this.#elementAt(i);
+      if (this.#params.givesRows && problems === undefined) {
+        for (let i = 0; i < count; i++) chunk[i] = new Row(table, handed + i);
+      } else for (let i = 0; i < count; i++) chunk[i] = this.#elementAt(i);
       this.#handOn(count);
       return chunk;
     });

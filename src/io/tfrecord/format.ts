@@ -5,7 +5,7 @@ import type { Compression } from '../compression.ts';
 import { checkFileOptions, DEFAULT_MAX_RECORD_BYTES, type FileOptions } from '../file-options.ts';
 import type { Format, Problem, Records } from '../reading/format.ts';
 import { scan } from '../reading/scan.ts';
-import { CHECKSUM_BYTES, HEADER_BYTES, isHeader, isSound, lengthAt, viewOf } from './frame.ts';
+import { CHECKSUM_BYTES, Frames, HEADER_BYTES } from './frame.ts';
 
 /** Whatever `maxRecordBytes` says, since a column's offsets are 32-bit. */
 const LARGEST_RECORD_BYTES = 2 ** 30;
@@ -25,54 +25,45 @@ export const tfrecordFormat: Format<FileOptions, undefined> = {
 
   async locate({ contents }, offset, stop) {
     const { bytes } = await contents.peek(offset, stop - offset + HEADER_BYTES - 1);
-    const view = viewOf(bytes);
+    const frames = new Frames(bytes);
     for (let at = 0; at + HEADER_BYTES <= bytes.length; at++) {
-      // The upper half of a length is zero, which rules out most places at once.
-      if (view.getInt32(at + 4) === 0 && isHeader(view, at)) return { offset: offset + at };
+      // The length rules out most places at once.
+      const isShort = frames.lengthAt(at) <= LARGEST_RECORD_BYTES;
+      if (isShort && frames.isHeader(at)) return { offset: offset + at };
     }
     return undefined;
   },
 };
 
 function parse(bytes: Buffer, span: number, offset: number, limit: number): Records | undefined {
-  const view = viewOf(bytes);
-  const count = countWhole(view, span, limit);
-  if (count === 0) {
-    if (bytes.length < HEADER_BYTES) return undefined;
-    if (!isHeader(view, 0)) throw offset === 0 ? notTFRecords(bytes) : damagedLength(offset);
-    if (lengthAt(view, 0) > limit) throw tooLarge(offset, lengthAt(view, 0), limit);
-    return undefined;
-  }
-  const offsets = new Int32Array(count);
-  const starts = new Int32Array(count);
-  const ends = new Int32Array(count);
+  const frames = new Frames(bytes);
+  const offsets: number[] = [];
   const problems: Problem[] = [];
   let at = 0;
-  for (let row = 0; row < count; row++) {
-    offsets[row] = at;
-    starts[row] = at + HEADER_BYTES;
-    ends[row] = starts[row] + view.getInt32(at, true);
-    if (!isSound(view, starts[row], ends[row])) problems.push(damagedData(row, offset + at));
-    at = ends[row] + CHECKSUM_BYTES;
+  while (at < span && at + HEADER_BYTES <= bytes.length) {
+    const length = frames.lengthAt(at);
+    const isHeader = frames.isHeader(at);
+    if (at === 0 && !isHeader) throw offset === 0 ? notTFRecords(bytes) : damagedLength(offset);
+    if (at === 0 && length > limit) throw tooLarge(offset, length, limit);
+    const end = at + HEADER_BYTES + length;
+    if (!isHeader || length > limit || end + CHECKSUM_BYTES > bytes.length) break;
+    if (!frames.isSound(at + HEADER_BYTES, end)) problems.push(damagedData(offsets.length));
+    offsets.push(at);
+    at = end + CHECKSUM_BYTES;
+  }
+  if (at === 0) return undefined;
+  const starts = new Int32Array(offsets.length);
+  const ends = new Int32Array(offsets.length);
+  for (let row = 0; row < offsets.length; row++) {
+    starts[row] = offsets[row] + HEADER_BYTES;
+    ends[row] = (row + 1 < offsets.length ? offsets[row + 1] : at) - CHECKSUM_BYTES;
   }
   const column = bytesColumn(bytes, starts, ends);
-  return { column, problems, offsets, next: { offset: offset + at } };
+  return { column, problems, offsets: new Int32Array(offsets), next: { offset: offset + at } };
 }
 
-/** How many records in a row start within `span`, have an acceptable header, and end in `view`. */
-function countWhole(view: DataView, span: number, limit: number): number {
-  const size = view.byteLength;
-  let count = 0;
-  for (let at = 0; at < span && at + HEADER_BYTES <= size && isHeader(view, at); count++) {
-    const length = lengthAt(view, at);
-    at += HEADER_BYTES + length + CHECKSUM_BYTES;
-    if (length > limit || at > size) break;
-  }
-  return count;
-}
-
-function damagedData(row: number, offset: number): Problem {
-  const message = `the record at byte ${offset} is damaged: it does not match its checksum.`;
+function damagedData(row: number): Problem {
+  const message = 'the record is damaged: it does not match its checksum.';
   return { row, code: 'ERR_DATA_LOSS', message };
 }
 

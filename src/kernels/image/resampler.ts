@@ -3,7 +3,7 @@ import { Tensor } from '../../tensor/tensor.ts';
 import { entryBytesOf, MIN_TAPS, WEIGHT_SUM, writeFilter } from './filter.ts';
 import type { View } from './geometry.ts';
 import type { ImageDType, Settings } from './options.ts';
-import { instantiate } from './wasm.ts';
+import { loadResampler } from './wasm.ts';
 
 export const CHANNELS = 3;
 
@@ -27,7 +27,7 @@ const SUM_UNIT = WEIGHT_SUM << 7;
  * between filling `source()` and calling `resample()`.
  */
 export class Resampler {
-  readonly #wasm = instantiate();
+  readonly #wasm = loadResampler();
   #memory = new DataView(this.#wasm.memory.buffer);
   #rowBytes = 0;
   #sourceEnd = SOURCE;

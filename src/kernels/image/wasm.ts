@@ -1,8 +1,8 @@
-import { readFileSync } from 'node:fs';
+import { instantiate, type WasmMemory } from '../../wasm.ts';
 
 /** The exports of resample.wat, which documents them. */
 export interface ResampleExports {
-  readonly memory: { readonly buffer: ArrayBuffer; grow(pages: number): number };
+  readonly memory: WasmMemory;
   readonly blendRows: (
     entry: number,
     entryBytes: number,
@@ -28,13 +28,5 @@ type Scatter = (
   channelStep: number,
 ) => void;
 
-// TypeScript declares this global only in its libraries for browsers.
-declare const WebAssembly: {
-  Module: new (bytes: Uint8Array) => object;
-  Instance: new (module: object) => { readonly exports: ResampleExports };
-};
-
-export function instantiate(): ResampleExports {
-  const bytes = readFileSync(new URL('./resample.wasm', import.meta.url));
-  return new WebAssembly.Instance(new WebAssembly.Module(bytes)).exports;
-}
+export const loadResampler = (): ResampleExports =>
+  instantiate(new URL('./resample.wasm', import.meta.url)) as ResampleExports;

@@ -13,7 +13,8 @@ export class ShuffleQueue<T> {
 
   draw(word: number): T {
     const items = this.#items;
-    const slot = this.#front + (word % this.length);
+    // Without the conversions, V8 divides in floating point.
+    const slot = this.#front + (((word >>> 0) % (this.length >>> 0)) | 0);
     const drawn = items[slot] as T;
     items[slot] = items[this.#front];
     items[this.#front++] = undefined;

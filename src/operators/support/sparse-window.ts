@@ -1,5 +1,8 @@
 const GONE = Symbol('gone');
 
+/** The `typeof` spares other elements a general comparison. */
+const isGone = (element: unknown): boolean => typeof element === 'symbol' && element === GONE;
+
 /** Elements by position. They come in order and leave in any. */
 export class SparseWindow {
   #elements: unknown[] = [];
@@ -21,7 +24,7 @@ export class SparseWindow {
     const elements = this.#elements;
     const element = elements[position - this.#base];
     elements[position - this.#base] = GONE;
-    while (elements[this.#front] === GONE) this.#front++;
+    while (this.#front < elements.length && isGone(elements[this.#front])) this.#front++;
     if (this.#front > 1024 && this.#front * 2 > elements.length) {
       this.#elements = elements.slice(this.#front);
       this.#base += this.#front;

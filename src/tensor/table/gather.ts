@@ -1,4 +1,4 @@
-import { ARRAY_CLASSES, type Allocator, type TypedArray } from '../dtypes.ts';
+import type { Allocator, TypedArray } from '../dtypes.ts';
 import { sizeOf } from '../nested.ts';
 import {
   joinedColumn,
@@ -11,8 +11,10 @@ import {
 } from './column.ts';
 import { fieldOf, isAll, valuesOf, type Selection } from './selection.ts';
 
+type Words = Int32Array | Uint8Array;
+
 /** Below this many words, a loop is quicker than making a view to copy from. */
-const LONG_RUN = 32;
+const LONG_ROW = 16;
 
 /** Copies rows into one new column. */
 export function gather(selection: Selection, allocate: Allocator): Column {
@@ -26,30 +28,57 @@ export function gather(selection: Selection, allocate: Allocator): Column {
     return { ...selection.columns[0], length, data: gatherFixed(selection, allocate) };
   }
   if (isAll('ragged', selection)) return gatherRagged(selection, allocate);
-  if (isAll('text', selection)) return joinedColumn(valuesOf(selection, sliceOfText) as string[]);
+  if (isAll('text', selection)) {
+    const { columns, sources, rows } = selection;
+    return joinedColumn(rows.map((row, i) => sliceOfText(columns[sources[i]], row)));
+  }
   return valueColumn(valuesOf(selection));
 }
 
 export function gatherFixed(selection: Selection<FixedColumn>, allocate: Allocator): TypedArray {
-  const { length, sources, firsts, counts, columns } = selection;
+  const { length, columns } = selection;
   const [{ dtype, shape }] = columns;
   const data = allocate(dtype, length * sizeOf(shape));
   const target = asWords(data);
   const arrays = columns.map((column) => asWords(column.data));
-  const width = target.length / length;
-  for (let run = 0, at = 0; run < sources.length; run++) {
-    const source = arrays[sources[run]];
-    const start = firsts[run] * width;
-    const count = counts[run] * width;
-    if (count >= LONG_RUN) target.set(source.subarray(start, start + count), at);
-    else for (let i = 0; i < count; i++) target[at + i] = source[start + i];
-    at += count;
-  }
+  const width = (target.length / length) | 0;
+  if (selection.runs !== undefined || width >= LONG_ROW) copyRuns(selection, arrays, width, target);
+  else copyWords(selection, arrays, width, target);
   return data;
 }
 
+function copyRuns(
+  { sources, rows, runs }: Selection,
+  arrays: Words[],
+  width: number,
+  target: Words,
+): void {
+  let first = 0;
+  for (const end of runs ?? rows.map((_, i) => i + 1)) {
+    const start = rows[first] * width;
+    target.set(
+      arrays[sources[first]].subarray(start, start + (end - first) * width),
+      first * width,
+    );
+    first = end;
+  }
+}
+
+function copyWords(
+  { sources, rows }: Selection,
+  arrays: Words[],
+  width: number,
+  target: Words,
+): void {
+  for (let word = 0; word < width; word++) {
+    for (let i = 0; i < rows.length; i++) {
+      target[i * width + word] = arrays[sources[i]][rows[i] * width + word];
+    }
+  }
+}
+
 /** A loop that has met more than four classes of array is ten times slower. */
-function asWords(array: TypedArray): Int32Array | Uint8Array {
+function asWords(array: TypedArray): Words {
   const { buffer, byteOffset, byteLength } = array;
   return array.BYTES_PER_ELEMENT < 4
     ? new Uint8Array(buffer, byteOffset, byteLength)
@@ -58,38 +87,64 @@ function asWords(array: TypedArray): Int32Array | Uint8Array {
 
 function gatherRagged(selection: Selection<RaggedColumn>, allocate: Allocator): RaggedColumn {
   const { length, columns } = selection;
-  const starts = allocate('int32', length) as Int32Array;
-  const ends = allocate('int32', length) as Int32Array;
-  let size = 0;
-  lengthsOf(selection).forEach((rowLength, row) => {
-    starts[row] = size;
-    ends[row] = size += rowLength;
-  });
-  const data = allocate(columns[0].dtype, size);
-  forEachVector(selection, (vector, row) => data.set(vector as never, starts[row]));
-  return { ...columns[0], length, data, starts, ends };
+  const lengths = lengthsOf(selection);
+  const cuts = allocate('int32', length + 1) as Int32Array;
+  cuts[0] = 0;
+  for (let i = 0; i < length; i++) cuts[i + 1] = cuts[i] + lengths[i];
+  const data = allocate(columns[0].dtype, cuts[length]);
+  copyVectors(selection, data, cuts);
+  return { ...columns[0], length, data, starts: cuts.subarray(0, -1), ends: cuts.subarray(1) };
 }
 
-export function lengthsOf(selection: Selection<RaggedColumn>): number[] {
-  return valuesOf(selection, lengthAt) as number[];
-}
-
-const lengthAt = ({ starts, ends }: RaggedColumn, row: number): number => ends[row] - starts[row];
-
-export function forEachVector(
-  { sources, firsts, counts, columns }: Selection<RaggedColumn>,
-  visit: (vector: TypedArray, row: number) => void,
-): void {
-  const ArrayClass = ARRAY_CLASSES[columns[0].dtype];
-  const unit = ArrayClass.BYTES_PER_ELEMENT;
-  // Asking an array for its buffer, or for a subarray, costs more than making the view.
-  const buffers = columns.map(({ data }) => data.buffer);
-  for (let run = 0, at = 0; run < sources.length; run++) {
-    const { data, starts, ends } = columns[sources[run]];
-    const buffer = buffers[sources[run]];
-    for (let row = firsts[run], end = row + counts[run]; row < end; row++) {
-      const offset = data.byteOffset + starts[row] * unit;
-      visit(new ArrayClass(buffer, offset, ends[row] - starts[row]), at++);
-    }
+export function lengthsOf({ length, columns, sources, rows }: Selection<RaggedColumn>): number[] {
+  const lengths = new Array<number>(length);
+  for (let i = 0; i < length; i++) {
+    const { starts, ends } = columns[sources[i]];
+    lengths[i] = ends[rows[i]] - starts[rows[i]];
   }
+  return lengths;
+}
+
+/** Up to this size, a loop copies faster than a call that needs a view. */
+const SHORT_BYTES = 48;
+
+const viewOf = ({ buffer, byteOffset, byteLength }: TypedArray): DataView =>
+  new DataView(buffer, byteOffset, byteLength);
+
+/** Copies the `i`th vector to `places[i]` in `target`, which has its dtype. */
+export function copyVectors(
+  { length, columns, sources, rows }: Selection<RaggedColumn>,
+  target: TypedArray,
+  places: ArrayLike<number>,
+): void {
+  const unit = target.BYTES_PER_ELEMENT;
+  const into = viewOf(target);
+  const bytes = new Uint8Array(target.buffer, target.byteOffset, target.byteLength);
+  const views = columns.map(({ data }) => viewOf(data));
+  const buffers = views.map(({ buffer }) => buffer);
+  for (let i = 0; i < length; i++) {
+    const { data, starts, ends } = columns[sources[i]];
+    const start = starts[rows[i]];
+    const end = ends[rows[i]];
+    const size = (end - start) * unit;
+    if (size <= SHORT_BYTES)
+      copyShort(views[sources[i]], start * unit, size, into, places[i] * unit);
+    else
+      bytes.set(
+        new Uint8Array(buffers[sources[i]], data.byteOffset + start * unit, size),
+        places[i] * unit,
+      );
+  }
+}
+
+function copyShort(
+  source: DataView,
+  from: number,
+  size: number,
+  target: DataView,
+  to: number,
+): void {
+  let at = 0;
+  for (; at + 4 <= size; at += 4) target.setInt32(to + at, source.getInt32(from + at, true), true);
+  for (; at < size; at++) target.setUint8(to + at, source.getUint8(from + at));
 }

@@ -31,7 +31,8 @@ export class Row {
 }
 
 export function isRow(value: unknown): value is Row {
-  return typeof value === 'object' && value !== null && (value as never)[BRAND] === true;
+  if (typeof value !== 'object' || value === null) return false;
+  return value instanceof Row || (value as never)[BRAND] === true;
 }
 
 /** The element itself, whether or not a row stands for it. */

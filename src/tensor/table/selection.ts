@@ -1,36 +1,42 @@
 import { valueAt, type Column, type RecordColumn } from './column.ts';
 import type { Row, Table } from './row.ts';
 
-/** Run `i` is `counts[i]` consecutive rows of the column `sources[i]`, from `firsts[i]` on. */
-export interface Runs {
+/** Rows of any number of columns. The `i`th is row `rows[i]` of the column `sources[i]`. */
+export interface Selection<Of extends Column = Column> {
   readonly length: number;
-  readonly sources: readonly number[];
-  readonly firsts: readonly number[];
-  readonly counts: readonly number[];
-}
-
-/** Rows of any number of columns, in order. */
-export interface Selection<Of extends Column = Column> extends Runs {
   readonly columns: readonly Of[];
+  readonly sources: readonly number[];
+  readonly rows: readonly number[];
+  /** Where each run of neighbouring rows ends, if the runs are long enough to be copied as such. */
+  readonly runs: readonly number[] | undefined;
 }
 
-export function select(rows: readonly Row[]): Selection {
+const LONG_RUN = 32;
+
+export function select(given: readonly Row[]): Selection {
+  const { length } = given;
   const numbers = new Map<Table, number>();
-  const [sources, firsts, counts]: number[][] = [[], [], []];
-  for (let start = 0, end = 1; start < rows.length; start = end++) {
-    const { table, index } = rows[start];
-    while (end < rows.length && rows[end].table === table) {
-      if (rows[end].index !== index + end - start) break;
-      end++;
-    }
-    let source = numbers.get(table);
+  const sources = new Array<number>(length);
+  const rows = new Array<number>(length);
+  for (let i = 0; i < length; i++) {
+    const { table, index } = given[i];
+    let source = i > 0 && given[i - 1].table === table ? sources[i - 1] : numbers.get(table);
     if (source === undefined) numbers.set(table, (source = numbers.size));
-    sources.push(source);
-    firsts.push(index);
-    counts.push(end - start);
+    sources[i] = source;
+    rows[i] = index;
   }
   const columns = Array.from(numbers.keys(), ({ column }) => column);
-  return { length: rows.length, sources, firsts, counts, columns };
+  return { length, columns, sources, rows, runs: runsOf(sources, rows) };
+}
+
+function runsOf(sources: readonly number[], rows: readonly number[]): number[] | undefined {
+  const ends: number[] = [];
+  for (let end = 1; end <= rows.length; end++) {
+    const goesOn = end < rows.length && sources[end] === sources[end - 1];
+    if (goesOn && rows[end] === rows[end - 1] + 1) continue;
+    if (ends.push(end) * LONG_RUN > rows.length) return undefined;
+  }
+  return ends;
 }
 
 export function fieldOf(records: Selection<RecordColumn>, field: number): Selection {
@@ -56,14 +62,8 @@ function areAlike(a: Column, b: Column): boolean {
 const areEqual = (a: readonly unknown[], b: readonly unknown[]): boolean =>
   a.length === b.length && a.every((item, i) => item === b[i]);
 
-export function valuesOf(
-  { length, sources, firsts, counts, columns }: Selection,
-  read: (column: never, row: number) => unknown = valueAt,
-): unknown[] {
+export function valuesOf({ length, columns, sources, rows }: Selection): unknown[] {
   const values = new Array<unknown>(length);
-  for (let run = 0, at = 0; run < sources.length; run++) {
-    const column = columns[sources[run]] as never;
-    for (let i = 0; i < counts[run]; i++) values[at++] = read(column, firsts[run] + i);
-  }
+  for (let i = 0; i < length; i++) values[i] = valueAt(columns[sources[i]], rows[i]);
   return values;
 }
