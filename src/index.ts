@@ -7,6 +7,7 @@ export { closePool, configurePool, type PoolOptions } from './engine/pool/shared
 export { MillraceError, type ErrorCode, type ErrorSource } from './errors.ts';
 export type { CallOptions } from './graph/call.ts';
 export type { Context } from './graph/context.ts';
+export { Graph, type Edge, type GraphNode } from './graph/core/graph.ts';
 export type { Cardinality } from './graph/operator.ts';
 export type { CacheOptions } from './io/cache/node.ts';
 export type { ListFilesOptions } from './io/file-list.ts';
