@@ -209,6 +209,11 @@ export class Dataset<T> extends Consumable<T> {
     return new Dataset(ops.shard(this[NODE], count, index, options));
   }
 
+  /** Marks where the iterator's 'hint' policy divides the elements among hosts. */
+  shardHint(options: NodeOptions = {}): Dataset<T> {
+    return new Dataset(ops.shardHint(this[NODE], options));
+  }
+
   /** Draws each element at random from a buffer of the next `bufferSize`. */
   shuffle(bufferSize: number, options: ops.ShuffleOptions = {}): Dataset<T> {
     return new Dataset(ops.shuffle(this[NODE], bufferSize, options));
