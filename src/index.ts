@@ -4,6 +4,7 @@ export type { Batch, Batched, ElementFn, Rebatched, Slice } from './element-type
 export type { DatasetIterator } from './engine/iterator.ts';
 export type { IteratorOptions } from './engine/pass.ts';
 export { closePool, configurePool, type PoolOptions } from './engine/pool/shared-pool.ts';
+export type { ShardOptions, ShardPolicy } from './engine/sharding/options.ts';
 export { MillraceError, type ErrorCode, type ErrorSource } from './errors.ts';
 export type { CallOptions } from './graph/call.ts';
 export type { Context } from './graph/context.ts';

@@ -1,7 +1,10 @@
 import { resolve } from 'node:path';
 import { isEndless } from './engine/count.ts';
+import type { Course } from './engine/course.ts';
+import { countPass } from './engine/epochs.ts';
 import { PassIterator } from './engine/iterator.ts';
-import { countPass, Pass, type IteratorOptions } from './engine/pass.ts';
+import { Pass, type IteratorOptions } from './engine/pass.ts';
+import { checkSharding } from './engine/sharding/options.ts';
 import { encoderFor } from './engine/writing/encode.ts';
 import { continueJob, describeJob, type Job } from './engine/writing/job.ts';
 import { Transfer } from './engine/writing/transfer.ts';
@@ -13,6 +16,7 @@ import { COMPRESSIONS, type Compression } from './io/compression.ts';
 import { checkFolder } from './io/file-list.ts';
 import type { Disk } from './io/writing/disk.ts';
 import { ShardFolder } from './io/writing/folder.ts';
+import { claimHostFolder } from './io/writing/host-folders.ts';
 import { localDisk } from './io/writing/local-disk.ts';
 import type { Finished } from './io/writing/manifest.ts';
 import { FORMAT_NAMES, FORMATS, type WriteFormat } from './io/written/formats.ts';
@@ -35,7 +39,7 @@ export interface WriteProgress {
   readonly shards: number;
   readonly bytes: number;
   readonly rejects: number;
-  /** The dataset's cardinality, if that is known. */
+  /** How many elements this host has to write, if that is known. */
   readonly total: number | undefined;
 }
 
@@ -45,7 +49,7 @@ export interface WriteResult {
 }
 
 const OWN_OPTIONS = ['format', 'shardSize', 'compression', 'onProgress'];
-const PASS_OPTIONS = ['seed', 'epoch', 'threads', 'memoryBudget', 'signal'];
+const PASS_OPTIONS = ['seed', 'epoch', 'threads', 'memoryBudget', 'signal', 'shard'];
 const DEFAULT_SHARD_SIZE = 10_000;
 
 function checkOptions(options: WriteOptions) {
@@ -58,7 +62,7 @@ function checkOptions(options: WriteOptions) {
     compression:
       compression === undefined ? undefined : oneOf('compression', compression, COMPRESSIONS),
     onProgress: onProgress === undefined ? undefined : checkFunction(onProgress, 'onProgress'),
-    pass: { seed, epoch, threads, memoryBudget, signal },
+    pass: { seed, epoch, threads, memoryBudget, signal, shard: checkSharding(options.shard) },
   };
 }
 
@@ -69,7 +73,9 @@ export async function write(
   directory: string | URL,
   options: WriteOptions,
 ): Promise<WriteResult> {
-  return writeTo(root, localDisk(resolve(checkFolder(directory))), options);
+  const path = resolve(checkFolder(directory));
+  const { shard } = checkOptions(options).pass;
+  return writeTo(root, localDisk(shard ? await claimHostFolder(path, shard) : path), options);
 }
 
 /** Writes a dataset to a folder, or the rest of it if an earlier run has begun to. */
@@ -93,7 +99,7 @@ export async function writeTo(root: Node, disk: Disk, given: WriteOptions): Prom
       ? await fill(opened, root, job, checked).finally(() => opened.close())
       : opened;
   // Only now, so that a job that fails before its first shard starts again in the same epoch.
-  countPass(root, job.epoch);
+  countPass(root, options.shard, job.epoch);
   return { elements, shards: shards.length };
 }
 
@@ -107,8 +113,7 @@ async function fill(
   const pass = new Pass(root, { ...options, epoch: job.epoch, restore: folder.checkpoint });
   pass.run.reports.onDrop = (drop) => folder.reject(drop);
   const iterator = new PassIterator(pass);
-  const total =
-    root.cardinality === 'unknown' || root.cardinality === Infinity ? undefined : root.cardinality;
+  const total = totalOf(pass.course, options.shard?.even);
   let reported: WriteProgress | undefined;
   const report = (): unknown => {
     const { shards, bytes, rejects } = folder;
@@ -117,11 +122,26 @@ async function fill(
   };
   try {
     const recipe = { format, compression, spec: root.spec };
-    await new Transfer({ iterator, folder, recipe, shardSize, job, options, report }).run();
+    const encoding = { ...options, shard: undefined };
+    await new Transfer({
+      iterator,
+      folder,
+      recipe,
+      shardSize,
+      job,
+      options: encoding,
+      report,
+    }).run();
   } finally {
     await iterator.return();
   }
   const manifest = await folder.finish(job);
   if (reported?.rejects !== manifest.rejects) await report();
   return manifest;
+}
+
+function totalOf({ root: { cardinality }, shard }: Course, isEven = false): number | undefined {
+  if (cardinality === 'unknown' || cardinality === Infinity) return undefined;
+  if (shard?.policy !== 'data') return cardinality;
+  return Math.floor((cardinality + (isEven ? 0 : shard.count - 1 - shard.index)) / shard.count);
 }

@@ -2,6 +2,7 @@ import { Packr } from 'msgpackr';
 import { invalidArgument, messageOf, MillraceError, show } from '../errors.ts';
 import type { Notes } from '../graph/journal.ts';
 import type { Mark, SettledMark } from '../graph/mark.ts';
+import type { Share } from '../graph/operator.ts';
 import type { Key } from '../random/seeds.ts';
 import { seal, unseal } from './envelope.ts';
 import type { Fingerprint } from './fingerprint.ts';
@@ -19,9 +20,18 @@ export interface Checkpoint extends SettledMark {
   readonly position: number;
   /** How many failures each final `ignoreErrors` had dropped. */
   readonly dropped: readonly number[];
+  readonly shard?: SavedShard | undefined;
 }
 
-const VERSION = 1;
+/** The host that saved a checkpoint, and how the elements were divided. */
+export interface SavedShard extends Share {
+  readonly policy: 'file' | 'data' | 'hint';
+  /** How many of the elements after the mark had gone to other hosts. */
+  readonly pending: number;
+}
+
+/** Version 2 adds `shard`, which an older reader would overlook. Without it, version 1 is written. */
+const VERSION = 2;
 
 /** Trees are stored as lists, each node followed by its inputs, since msgpackr recurses on depth. */
 type StoredMark = [op: string, position: number, skip: number, state: unknown, inputKeys: number[]];
@@ -36,7 +46,7 @@ type StoredNotes = [
 const packr = new Packr({ useRecords: false, useBigIntExtension: true, copyBuffers: true });
 
 export function encodeCheckpoint(checkpoint: Checkpoint): Uint8Array {
-  const { fingerprint, keys, memories, epoch, position, dropped, mark, notes } = checkpoint;
+  const { fingerprint, keys, memories, epoch, position, dropped, mark, notes, shard } = checkpoint;
   const payload = {
     fingerprint,
     keys,
@@ -46,8 +56,9 @@ export function encodeCheckpoint(checkpoint: Checkpoint): Uint8Array {
     dropped,
     mark: storeMark(mark),
     notes: notes && storeNotes(notes),
+    ...(shard && { shard }),
   };
-  return seal(packr.pack(payload), VERSION);
+  return seal(packr.pack(payload), shard ? VERSION : 1);
 }
 
 export function decodeCheckpoint(bytes: unknown): Checkpoint {
@@ -55,10 +66,10 @@ export function decodeCheckpoint(bytes: unknown): Checkpoint {
     throw invalidArgument(`restore takes the bytes that save() returned, but got ${show(bytes)}.`);
   }
   const { version, payload } = unseal(bytes);
-  if (version !== VERSION) {
+  if (version < 1 || version > VERSION) {
     throw new MillraceError(
       'ERR_UNSUPPORTED',
-      `The checkpoint has format version ${version}, and this millrace reads ${VERSION}. Upgrade it.`,
+      `The checkpoint has format version ${version}, and this millrace reads up to ${VERSION}. Upgrade it.`,
     );
   }
   try {

@@ -25,7 +25,9 @@ async function skipAll(root: Node, options: IteratorOptions): Promise<number | u
   const { signal } = pass;
   const hasNoEnd = isEndless(root);
   const skip = async (): Promise<number | undefined> => {
-    const count = await pass.stream.skip(hasNoEnd ? 1 : Infinity);
+    await pass.prepare();
+    const { stream, feed } = pass.course;
+    const count = await (hasNoEnd ? stream.skip(1) : feed.skipAll());
     if (pass.run.hasDiscardedFailure) return undefined;
     await pass.run.reports.flush();
     return hasNoEnd && count > 0 ? Infinity : count;

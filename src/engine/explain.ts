@@ -1,4 +1,6 @@
 import type { Node } from '../graph/operator.ts';
+import { rewrite } from '../graph/rewrites/index.ts';
+import { isRemoved } from '../graph/rewrites/remove-no-ops.ts';
 import { finalTolerantNodes } from './final-drops.ts';
 import { planFor, type Plan } from './planner.ts';
 
@@ -10,8 +12,19 @@ interface Stage {
 
 const HERE = 'calling thread';
 
-/** One line for each stage: where it runs, and the nodes in it. */
+/** The stages of a pipeline, and then the rewrites that changed it. */
 export function explain(root: Node): string {
+  const fired = new Map<string, string[]>();
+  const rewritten = rewrite(root, ({ name }, node) => {
+    if (!fired.has(name)) fired.set(name, []);
+    fired.get(name)!.push(node.name);
+  });
+  const rewrites = [...fired].map(([name, nodes]) => `rewrite ${name}: ${nodes.join(', ')}`);
+  return [...describeStages(rewritten), ...rewrites].join('\n');
+}
+
+/** One line for each stage: where it runs, and the nodes in it. */
+function describeStages(root: Node): string[] {
   const stages: Stage[] = [];
   const finished = new Map<Plan, Stage>();
 
@@ -41,22 +54,21 @@ export function explain(root: Node): string {
       if (plan.areKernels) return extend(before, `pool${limit}${order}`, plan.nodes);
       return extend(before, plan.concurrency === 1 ? HERE : HERE + limit + order, plan.nodes);
     }
+    if (isRemoved(plan.node)) return before[0];
     if (before.length === 1 && before[0].nodes.includes(plan.node)) return before[0];
     if (before.length > 1 || !plan.yieldsShared) return extend(before, HERE, [plan.node]);
     before[0].nodes.push(plan.node);
     return before[0];
   }
 
-  const last = visit(planFor(root, { takesShared: false }));
+  const last = visit(planFor(root, { takesShared: false, allowsDisorder: true, isFinal: true }));
   const trailing = finalTolerantNodes(root);
   if (trailing.length > 0) extend([last], HERE, trailing);
 
-  return stages
-    .map(({ where, nodes, reads }, i) => {
-      const sources = reads.map((stage) => stages.indexOf(stage) + 1);
-      const isNext = sources.length === 0 || (sources.length === 1 && sources[0] === i);
-      const from = isNext ? '' : ` from ${sources.join(' and ')}`;
-      return `stage ${i + 1}${from} (${where}): ${nodes.map((node) => node.name).join(' > ')}`;
-    })
-    .join('\n');
+  return stages.map(({ where, nodes, reads }, i) => {
+    const sources = reads.map((stage) => stages.indexOf(stage) + 1);
+    const isNext = sources.length === 0 || (sources.length === 1 && sources[0] === i);
+    const from = isNext ? '' : ` from ${sources.join(' and ')}`;
+    return `stage ${i + 1}${from} (${where}): ${nodes.map((node) => node.name).join(' > ')}`;
+  });
 }

@@ -22,10 +22,8 @@ export class FinalDrops {
   readonly counts: number[];
   readonly #tolerances: readonly Tolerance[];
 
-  constructor(root: Node, restored: readonly number[] = []) {
-    this.#tolerances = finalTolerantNodes(root).map(({ operator, params }) =>
-      operator.tolerance!(params),
-    );
+  constructor(nodes: readonly Node[], restored: readonly number[] = []) {
+    this.#tolerances = nodes.map(({ operator, params }) => operator.tolerance!(params));
     this.counts = this.#tolerances.map((_, i) => restored[i] ?? 0);
   }
 

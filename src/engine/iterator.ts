@@ -1,9 +1,7 @@
-import { Backlog } from '../graph/backlog.ts';
 import { CHUNK_LIMIT, END, isFailure, type Chunk, type Failure } from '../graph/chunk.ts';
-import type { Mark } from '../graph/mark.ts';
 import { integerOrInfinity } from '../graph/params.ts';
 import type { ElementSpec } from '../tensor/spec.ts';
-import { FinalDrops } from './final-drops.ts';
+import type { Standpoint } from './feed.ts';
 import type { Pass } from './pass.ts';
 import type { Effect } from './scope.ts';
 
@@ -39,33 +37,27 @@ const DONE: IteratorReturnResult<undefined> = Object.freeze({ done: true, value:
 
 export class PassIterator<T> implements DatasetIterator<T> {
   readonly #pass: Pass;
-  readonly #backlog: Backlog;
-  readonly #drops: FinalDrops;
   #chunk: Chunk = END;
   #chunkEffects: Effect[] = [];
-  /** The stream's position at the start of the chunk. */
-  #chunkStart: number;
+  /** The feed's position at the start of the chunk. */
+  #chunkStart = 0;
   #next = 0;
   /** Elements before this index can be delivered without another look. */
   #clearUpTo = 0;
-  /** How many of the stream's elements were failures, which the consumer never saw. */
-  #unseen: number;
+  /** How many of the feed's elements were failures, which the consumer never saw. */
+  #unseen = 0;
   /** What the consumer was last given, if that lies in shared memory. */
   #lent: Chunk = END;
   /** Settles after the latest call that could not be answered at once. */
   #queue: Promise<unknown> | undefined;
   #interrupt: (() => void) | undefined;
   #hasStarted = false;
-  #closedAt: Mark | undefined;
+  #closedAt: Standpoint | undefined;
   #fault: Fault | undefined;
 
   constructor(pass: Pass) {
-    const { root, stream, restored, signal } = pass;
+    const { signal } = pass;
     this.#pass = pass;
-    this.#backlog = new Backlog(stream);
-    this.#drops = new FinalDrops(root, restored?.dropped);
-    this.#chunkStart = stream.position;
-    this.#unseen = stream.position - (restored?.position ?? 0);
     if (signal?.aborted) this.#onAbort();
     else signal?.addEventListener('abort', this.#onAbort);
   }
@@ -75,7 +67,7 @@ export class PassIterator<T> implements DatasetIterator<T> {
   }
 
   get position(): number {
-    return this.#chunkStart + this.#next - this.#unseen;
+    return (this.#pass.restored?.position ?? 0) + this.#chunkStart + this.#next - this.#unseen;
   }
 
   get elementSpec(): ElementSpec {
@@ -119,15 +111,15 @@ export class PassIterator<T> implements DatasetIterator<T> {
   }
 
   save(): Uint8Array {
-    return this.#pass.save(this.#mark(), this.position, this.#drops.counts);
+    return this.#pass.save(this.#standpoint(), this.position);
   }
 
   release(element: T): void {
-    if (this.#pass.plan.yieldsFresh) this.#pass.run.spares.reclaim(element);
+    if (this.#pass.course.plan.yieldsFresh) this.#pass.run.spares.reclaim(element);
   }
 
-  #mark(): Mark {
-    return this.#closedAt ?? this.#backlog.markAt(this.#chunkStart + this.#next);
+  #standpoint(): Standpoint {
+    return this.#closedAt ?? this.#pass.course.feed.standAt(this.#chunkStart + this.#next);
   }
 
   /** Calls are answered in order, and one that is waiting is answered at once if the iterator closes. */
@@ -174,7 +166,7 @@ export class PassIterator<T> implements DatasetIterator<T> {
     run.reports.onFault = this.#fail;
     run.leases.release(this.#lent);
     this.#lent = END;
-    if (!this.#hasStarted) await this.#pass.nameKernels();
+    if (!this.#hasStarted) await this.#pass.prepare();
     this.#hasStarted = true;
     while (this.#closedAt === undefined) {
       const wait = run.reports.flush() ?? run.pause();
@@ -189,12 +181,11 @@ export class PassIterator<T> implements DatasetIterator<T> {
   }
 
   async #refill(): Promise<void> {
-    const { run, effects } = this.#pass;
+    const { run, effects, course } = this.#pass;
     this.#chunkStart += this.#next;
     this.#chunk = END;
     this.#next = this.#clearUpTo = 0;
-    this.#backlog.forgetBefore(this.#chunkStart);
-    const chunk = await this.#backlog.pull(CHUNK_LIMIT);
+    const chunk = await course.feed.pull();
     const reporting = run.reports.flush();
     if (reporting !== undefined) await reporting;
     if (this.#closedAt !== undefined) return run.leases.release(chunk);
@@ -205,7 +196,7 @@ export class PassIterator<T> implements DatasetIterator<T> {
   }
 
   async #drop(failure: Failure): Promise<void> {
-    await this.#drops.drop(failure, this.#pass.run.reports);
+    await this.#pass.course.drops.drop(failure, this.#pass.run.reports);
     if (this.#closedAt !== undefined) return;
     this.#next++;
     this.#unseen++;
@@ -239,7 +230,7 @@ export class PassIterator<T> implements DatasetIterator<T> {
 
   #close(fault?: Fault): void {
     if (this.#closedAt !== undefined) return;
-    this.#closedAt = this.#mark();
+    this.#closedAt = this.#standpoint();
     this.#fault = fault;
     this.#pass.signal?.removeEventListener('abort', this.#onAbort);
     // Shared memory that the consumer may still be looking at is not taken back.

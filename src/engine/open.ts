@@ -1,4 +1,5 @@
-import type { Awaitable } from '../awaitable.ts';
+import { whenReady, type Awaitable } from '../awaitable.ts';
+import { isFailure } from '../graph/chunk.ts';
 import { callOf, nodeOf } from '../graph/node.ts';
 import { culpritOf } from './blame.ts';
 import { collating, prepareCalls, sendable } from './local-calls.ts';
@@ -14,13 +15,14 @@ import { Gathering } from './pool/gathering.ts';
 import { KernelCalls } from './pool/kernel-calls.ts';
 import { RemoteInner } from './pool/remote-inner.ts';
 import type { Head } from './pool/tasks.ts';
-import { holding, overlapping } from './processors.ts';
-import { innerScope, siteKey, type Effect } from './scope.ts';
+import { holding, overlapping, renumbered } from './processors.ts';
+import { innerScope, siteKey, type Effect, type Scope } from './scope.ts';
 import type { Transform } from './step.ts';
 import { CursorStream } from './streams/cursor-stream.ts';
 import { InlineStream } from './streams/inline-stream.ts';
 import type { Processor } from './streams/job-queue.ts';
 import type { Opener, Opening } from './streams/opening.ts';
+import { PartialStage } from './streams/partial-stage.ts';
 import { Stage, type StageParts } from './streams/stage.ts';
 import type { Stream } from './streams/stream.ts';
 import { UnorderedStage } from './streams/unordered-stage.ts';
@@ -52,17 +54,50 @@ function stageParts(
   return { scope, depth: plan.node.depth, input, inputEffects, processor };
 }
 
+function openStage(parts: StageParts): Stream {
+  const { needs } = parts.scope;
+  return needs === undefined ? new Stage(parts) : new PartialStage(parts, needs);
+}
+
+function openInline(
+  plan: CallsPlan | CollatePlan,
+  opening: Opening,
+  prepare: () => Awaitable<Transform>,
+): Stream {
+  const { run, needs } = opening.scope;
+  const indexAt = writtenPositions(plan, opening.scope);
+  const adapt = (transform: Transform): Transform => {
+    if (!needs && !indexAt) return transform;
+    return (element, position) =>
+      needs?.(position) === false && !isFailure(element)
+        ? undefined
+        : transform(element, indexAt?.(position) ?? position);
+  };
+  return new InlineStream(run, open(plan.input, opening), () => whenReady(prepare(), adapt));
+}
+
+/** Functions are told where an element lies in the pipeline as written. Undefined if that is here. */
+function writtenPositions(
+  { node: { numbering } }: Plan,
+  { order }: Scope,
+): ((position: number) => number) | undefined {
+  if (!numbering && !order) return undefined;
+  const { first = 0, step = 1 } = numbering ?? {};
+  return (position) => first + (order?.at(position) ?? position) * step;
+}
+
 function openCalls(plan: CallsPlan, opening: Opening): Stream {
   const { scope, journal, mark } = opening;
   const prepare = (): Awaitable<Transform> => prepareCalls(plan, scope);
   const inPool = plan.areKernels && scope.run.scheduler.threads > 0;
   const concurrency = plan.areKernels && plan.concurrency === 'auto' ? 1 : plan.concurrency;
-  if (!inPool && concurrency === 1 && plan.isOrdered) {
-    return new InlineStream(scope.run, open(plan.input, opening), prepare);
-  }
+  if (!inPool && concurrency === 1 && plan.isOrdered) return openInline(plan, opening, prepare);
   const staged = inPool ? withStacking(plan) : plan;
-  const processor = inPool ? new KernelCalls(staged, opening) : overlapping(concurrency, prepare);
-  if (plan.isOrdered) return new Stage(stageParts(staged, opening, processor));
+  const processor = renumbered(
+    inPool ? new KernelCalls(staged, opening) : overlapping(concurrency, prepare),
+    writtenPositions(plan, scope),
+  );
+  if (plan.isOrdered) return openStage(stageParts(staged, opening, processor));
   const inputOpening = { scope, journal: journal.forInput(0), mark: mark?.inputs[0]?.[1] };
   return new UnorderedStage(stageParts(staged, inputOpening, processor), opening);
 }
@@ -71,8 +106,8 @@ function openCollate(plan: CollatePlan, opening: Opening): Stream {
   const { run } = opening.scope;
   const transform = collating(plan.collation, culpritOf(plan.node), run.spares.allocate);
   return plan.input.yieldsShared && run.scheduler.threads > 0
-    ? new Stage(stageParts(plan, opening, new Gathering(plan, run, transform)))
-    : new InlineStream(run, open(plan.input, opening), () => transform);
+    ? openStage(stageParts(plan, opening, new Gathering(plan, run, transform)))
+    : openInline(plan, opening, () => transform);
 }
 
 function openInner(outer: CursorPlan, result: unknown, position: number, opening: Opening): Stream {

@@ -2,19 +2,22 @@ import { decodeCheckpoint, encodeCheckpoint, type Checkpoint } from '../checkpoi
 import { checkFingerprint, fingerprintOf, type KernelNames } from '../checkpoint/fingerprint.ts';
 import { invalidArgument, show } from '../errors.ts';
 import { kernelOf } from '../graph/functions.ts';
-import { Journal } from '../graph/journal.ts';
-import { settle, type Mark } from '../graph/mark.ts';
+import { settle } from '../graph/mark.ts';
 import { callOf, nodesOf, placesOf } from '../graph/node.ts';
 import type { Node } from '../graph/operator.ts';
 import { checkOptionNames, integer, integerOrInfinity, oneOf } from '../graph/params.ts';
 import { findAddress, knownAddress } from '../kernels/exports.ts';
-import { deriveKey, toSeedPair, type Key, type Seed } from '../random/seeds.ts';
-import { open } from './open.ts';
-import { planFor, type Plan } from './planner.ts';
+import { toSeedPair, type Key, type Seed } from '../random/seeds.ts';
+import { openCourse, type Circumstances, type Course } from './course.ts';
+import { countPass, nextEpoch } from './epochs.ts';
+import type { Standpoint } from './feed.ts';
+import { adoptKeys, chooseKeys } from './keys.ts';
 import { resolveThreads } from './pool/shared-pool.ts';
 import { DEFAULT_MEMORY_BUDGET, Run } from './run.ts';
-import { drawingNodes, keysByPlace, type Effect } from './scope.ts';
-import type { Stream } from './streams/stream.ts';
+import type { Effect } from './scope.ts';
+import { findShortList } from './sharding/enough-files.ts';
+import { checkSharding, type Sharding, type ShardOptions } from './sharding/options.ts';
+import { arrange, dealtOut } from './sharding/policy.ts';
 
 export interface IteratorOptions {
   /** Bytes from `save()`, or undefined to start afresh. */
@@ -28,16 +31,22 @@ export interface IteratorOptions {
   /** Bytes of read-ahead. Defaults to 256 MiB. */
   readonly memoryBudget?: number | undefined;
   readonly signal?: AbortSignal | undefined;
+  /** Gives only this host's part of the elements. */
+  readonly shard?: ShardOptions | undefined;
   /** 'shared' hands out tensors in the pool's own memory, valid until the next `next()`. */
   readonly output?: 'owned' | 'shared' | undefined;
 }
 
-const OPTIONS = ['restore', 'seed', 'epoch', 'threads', 'memoryBudget', 'signal', 'output'];
-
-/** The epoch that the next pass over each dataset gets. */
-const nextEpochs = new WeakMap<Node, number>();
-/** Keys from restored checkpoints, so that later passes go on as they would have. */
-const adoptedKeys = new WeakMap<Node, Key>();
+const OPTIONS = [
+  'restore',
+  'seed',
+  'epoch',
+  'threads',
+  'memoryBudget',
+  'signal',
+  'shard',
+  'output',
+];
 
 export const kernelName: KernelNames = (definition) => {
   const address = knownAddress(definition);
@@ -47,11 +56,6 @@ export const kernelName: KernelNames = (definition) => {
 const rememberingNodes = (root: Node): Node[] =>
   placesOf(root).filter((node) => node.operator.remember !== undefined);
 
-/** Makes the next pass over a dataset a new epoch: the one after `epoch`, if that is given. */
-export function countPass(root: Node, epoch = nextEpochs.get(root) ?? 0): void {
-  nextEpochs.set(root, epoch + 1);
-}
-
 /** One pass over a dataset: its options, its epoch and keys, and its checkpoints. */
 export class Pass {
   readonly root: Node;
@@ -59,27 +63,37 @@ export class Pass {
   readonly restored: Checkpoint | undefined;
   readonly signal: AbortSignal | undefined;
   readonly isShared: boolean;
-  readonly plan: Plan;
   readonly run: Run;
-  readonly stream: Stream;
   /** The effects of the pull in progress. */
   readonly effects: Effect[] = [];
+  /** `prepare` may replace it, before anything is read. */
+  course: Course;
+  readonly #sharding: Sharding | undefined;
   readonly #keys: ReadonlyMap<Node, Key>;
+  readonly #circumstances: Circumstances;
 
-  constructor(root: Node, options: IteratorOptions) {
+  constructor(root: Node, options: IteratorOptions, { rewrites = true } = {}) {
     checkOptions(options);
     const { restore, memoryBudget = DEFAULT_MEMORY_BUDGET, output } = options;
+    const sharding = checkSharding(options.shard);
     const restored = restore === undefined ? undefined : decodeCheckpoint(restore);
     if (restored !== undefined) checkFingerprint(restored.fingerprint, root, kernelName);
+    const arrangement = arrange(root, sharding, restored);
+    if (restored !== undefined) {
+      adoptKeys(root, restored.keys);
+      rememberingNodes(arrangement.root).forEach(({ operator, params }, i) =>
+        operator.recall?.(params, restored.memories[i]),
+      );
+    }
     this.root = root;
     this.restored = restored;
     this.signal = options.signal;
     this.isShared = output === 'shared';
-    this.epoch = restored?.epoch ?? options.epoch ?? nextEpochs.get(root) ?? 0;
+    this.epoch = restored?.epoch ?? options.epoch ?? nextEpoch(root, sharding);
     this.run = new Run(resolveThreads(options.threads), memoryBudget);
-    if (restored !== undefined) adopt(root, restored);
-    this.#keys = chooseKeys(root, restored === undefined ? options.seed : undefined);
-    this.plan = planFor(root, { takesShared: this.isShared });
+    this.#sharding = sharding;
+    const seed = restored === undefined ? options.seed : undefined;
+    this.#keys = chooseKeys(root, seed, arrangement.shard !== undefined);
     const scope = {
       run: this.run,
       epoch: BigInt(this.epoch),
@@ -87,15 +101,19 @@ export class Pass {
       keyOf: (node: Node) => this.#keys.get(node)!,
       effects: this.effects,
     };
-    this.stream = open(this.plan, {
-      scope,
-      journal: new Journal(restored?.notes),
-      mark: restored?.mark,
-    });
+    const even = sharding?.even ?? false;
+    this.#circumstances = { scope, restored, takesShared: this.isShared, even, rewrites };
+    this.course = openCourse(arrangement, this.#circumstances);
   }
 
   count(): void {
-    countPass(this.root, this.restored?.epoch);
+    countPass(this.root, this.#sharding, this.restored?.epoch);
+  }
+
+  /** Does what must come before the first read. Undefined if there is nothing to wait for. */
+  prepare(): Promise<unknown> | undefined {
+    const naming = this.nameKernels();
+    return this.course.lists.length === 0 ? naming : Promise.all([naming, this.#checkFiles()]);
   }
 
   /** Learns the kernels' export names, which checkpoints hold. Undefined if there is nothing to wait for. */
@@ -110,7 +128,8 @@ export class Pass {
     });
   }
 
-  save(mark: Mark, position: number, dropped: readonly number[]): Uint8Array {
+  save({ mark, pending }: Standpoint, position: number): Uint8Array {
+    const { root, shard, drops } = this.course;
     const fingerprint = fingerprintOf(this.root, kernelName).map(
       ([op, digest, name], place) =>
         [op, digest, name ?? this.restored?.fingerprint[place][2] ?? null] as const,
@@ -119,18 +138,28 @@ export class Pass {
       ...settle(mark),
       fingerprint,
       keys: [...this.#keys.values()],
-      memories: rememberingNodes(this.root).map(({ operator, params }) =>
-        operator.remember!(params),
-      ),
+      memories: rememberingNodes(root).map(({ operator, params }) => operator.remember!(params)),
       epoch: this.epoch,
       position,
-      dropped,
+      dropped: drops.counts,
+      shard: shard && { ...shard, pending },
     });
   }
 
   close(): void {
-    this.stream.close();
+    this.course.stream.close();
     this.run.close(this.signal?.reason);
+  }
+
+  /** With too few files, 'fileOrData' goes by data after all. */
+  async #checkFiles(): Promise<void> {
+    const [{ lists, stream }, sharding] = [this.course, this.#sharding!];
+    const error = await findShortList(lists, sharding.count, this.#circumstances.scope);
+    if (error === undefined || stream.isClosed) return;
+    if (sharding.policy === 'file' || stream.position > 0) throw error;
+    stream.close();
+    const afresh = { ...this.#circumstances, restored: undefined };
+    this.course = openCourse(dealtOut(this.root, sharding), afresh);
   }
 }
 
@@ -144,19 +173,4 @@ function checkOptions(options: IteratorOptions): void {
   if (signal !== undefined && typeof signal?.addEventListener !== 'function') {
     throw invalidArgument(`signal must be an AbortSignal, but got ${show(signal)}.`);
   }
-}
-
-function adopt(root: Node, { keys, memories }: Checkpoint): void {
-  drawingNodes(root).forEach((node, i) => adoptedKeys.set(node, keys[i]));
-  rememberingNodes(root).forEach(({ operator, params }, i) =>
-    operator.recall?.(params, memories[i]),
-  );
-}
-
-function chooseKeys(root: Node, seed: Seed | undefined): Map<Node, Key> {
-  const pair = toSeedPair(seed);
-  const keyOf = pair
-    ? keysByPlace(root, () => deriveKey(pair[0], BigInt.asUintN(64, pair[1])))
-    : (node: Node) => adoptedKeys.get(node) ?? node.key;
-  return new Map(drawingNodes(root).map((node) => [node, keyOf(node)]));
 }

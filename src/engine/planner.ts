@@ -3,6 +3,7 @@ import type { Call } from '../graph/call.ts';
 import { kernelOf } from '../graph/functions.ts';
 import { callOf } from '../graph/node.ts';
 import type { Node } from '../graph/operator.ts';
+import { rewrite } from '../graph/rewrites/index.ts';
 import type { Collation } from '../tensor/collation.ts';
 
 /** How a graph is run. Only `cursor` plans, and `calls` out of order, add a level to a checkpoint. */
@@ -87,13 +88,17 @@ const isKernel = (call: Call): boolean => kernelOf(call.fn) !== undefined;
 const concurrencyOf = (call: Call): number | 'auto' =>
   call.concurrency ?? (isKernel(call) ? 'auto' : 1);
 
-export function planFor(root: Node, { takesShared }: { takesShared: boolean }): Plan {
-  return new Planner().plan(root, { ...NOTHING, takesShared, allowsDisorder: true, isFinal: true });
+/** What the consumer allows. */
+export type Consumer = Pick<Demand, 'takesShared' | 'allowsDisorder' | 'isFinal'>;
+
+/** `root` has been rewritten, or is to run as it is. */
+export function planFor(root: Node, consumer: Consumer): Plan {
+  return new Planner().plan(root, { ...NOTHING, ...consumer });
 }
 
 /** An inner dataset's failures go on into the outer one, which may drop them. */
 export function planInner(root: Node, dropsFailures: boolean, isSerial = false): Plan {
-  return new Planner(isSerial).plan(root, { ...NOTHING, dropsFailures });
+  return new Planner(isSerial).plan(rewrite(root), { ...NOTHING, dropsFailures });
 }
 
 export function planAside(root: Node, takesRows: boolean): Plan {
@@ -198,7 +203,7 @@ class Planner {
     const areKernels = isKernel(call);
     const nodes = [node];
     let [before] = node.inputs;
-    while (fuses(before, call)) {
+    while (fuses(before, node)) {
       nodes.push(before);
       [before] = before.inputs;
     }
@@ -231,10 +236,13 @@ class Planner {
 }
 
 /** Only a `map` keeps every position, which the next function's `context.index` relies on. */
-function fuses(before: Node, call: Call): boolean {
+function fuses(before: Node, node: Node): boolean {
+  const call = callOf(node)!;
   const earlier = before.operator.open === undefined ? callOf(before) : undefined;
   return (
     earlier !== undefined &&
+    before.numbering?.first === node.numbering?.first &&
+    before.numbering?.step === node.numbering?.step &&
     earlier.ordered &&
     call.ordered &&
     call.yields !== 'inner' &&

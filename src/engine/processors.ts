@@ -40,3 +40,24 @@ export function overlapping(
     close() {},
   };
 }
+
+/** Has a processor see other positions than its stage does. */
+export function renumbered(
+  processor: Processor,
+  indexAt: ((position: number) => number) | undefined,
+): Processor {
+  if (indexAt === undefined) return processor;
+  return {
+    get jobSize() {
+      return processor.jobSize;
+    },
+    get maxJobs() {
+      return processor.maxJobs;
+    },
+    maxElements: processor.maxElements,
+    canStart: (running) => processor.canStart(running),
+    process: (elements, positions, byteLimit) =>
+      processor.process(elements, positions.map(indexAt), byteLimit),
+    close: () => processor.close(),
+  };
+}

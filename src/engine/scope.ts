@@ -1,5 +1,6 @@
+import { writtenOf } from '../graph/derive.ts';
 import { placesOf } from '../graph/node.ts';
-import type { FileListener, InputOptions, Node, Origin } from '../graph/operator.ts';
+import type { FileListener, InputOptions, Node, Order, Origin } from '../graph/operator.ts';
 import { deriveKey, type Key } from '../random/seeds.ts';
 import type { Run } from './run.ts';
 
@@ -12,11 +13,17 @@ export interface Scope {
   readonly epoch: bigint;
   /** What functions see as `context.epoch`. */
   readonly round: number;
+  /** Of a node as written. */
   readonly keyOf: (node: Node) => Key;
   /** Effects of the pull in progress. Whatever holds its elements back takes these with them. */
   readonly effects: Effect[];
   readonly onFile?: FileListener | undefined;
+  /** Which of this stream's positions this host needs, if not all. */
+  readonly needs?: Needs | undefined;
+  readonly order?: Order | undefined;
 }
+
+export type Needs = (position: number) => boolean;
 
 /** Gives each node of a graph its own key, by its place. */
 export function keysByPlace(root: Node, getKey: () => Key): Scope['keyOf'] {
@@ -27,9 +34,17 @@ export function keysByPlace(root: Node, getKey: () => Key): Scope['keyOf'] {
   };
 }
 
+/** No two hosts draw alike on their own parts. */
+export function nodeKey(scope: Scope, node: Node): Key {
+  const key = scope.keyOf(writtenOf(node));
+  return node.share === undefined
+    ? key
+    : deriveKey(deriveKey(key, node.share.count), node.share.index);
+}
+
 /** The key of the draws that a node's function makes in this epoch. */
 export function siteKey(scope: Scope, node: Node): Key {
-  return deriveKey(scope.keyOf(node), scope.epoch);
+  return deriveKey(nodeKey(scope, node), scope.epoch);
 }
 
 /** An inner dataset is built anew for every call, so its keys come from the call that made it. */
@@ -48,9 +63,16 @@ export function originOf({ epoch, round, keyOf }: Scope, root: Node): Origin {
   return { epoch, round, keys: drawingNodes(root).map(keyOf) };
 }
 
-export function inputScope(scope: Scope, root: Node, options: InputOptions): Scope {
-  const { repetition, origin } = options;
-  if (origin === undefined) return repetition === undefined ? scope : { ...scope, ...repetition };
+export function inputScope(outer: Scope, root: Node, options: InputOptions): Scope {
+  const { repetition, origin, serves, order } = options;
+  const { needs } = outer;
+  const scope = {
+    ...outer,
+    ...repetition,
+    needs: needs && serves && ((position: number) => needs(serves(position))),
+    order,
+  };
+  if (origin === undefined) return scope;
   const keys = new Map(drawingNodes(root).map((node, i) => [node, origin.keys[i]]));
   const onFile: FileListener = (path, version) => {
     options.onFile?.(path, version);

@@ -27,6 +27,30 @@ export interface Node<Params = unknown> {
   readonly key: Key;
   /** Holds the stack of the code that built the node. */
   readonly builtAt: { readonly stack?: string };
+  /** The node that the user built, if this is the engine's copy of it. */
+  readonly written?: Node;
+  /** Where its elements lay in the pipeline as written, if a rewrite has moved a selection past it. */
+  readonly numbering?: Selection | undefined;
+  /** Set if it gives only one host's part of its elements. */
+  readonly share?: Share | undefined;
+}
+
+/** Element `i` is the one at `first + i * step`. */
+export interface Selection {
+  readonly first: number;
+  readonly step: number;
+}
+
+/** One of `count` hosts. */
+export interface Share {
+  readonly count: number;
+  readonly index: number;
+}
+
+/** Another order for a stream: it has `length` elements, and each is the one written `at` its position. */
+export interface Order {
+  readonly length: number;
+  at(position: number): number;
 }
 
 /** What the planner may assume of an operator. All default to false. */
@@ -45,6 +69,18 @@ export interface Traits {
   readonly allowsDisorder?: boolean;
   /** It draws random numbers, so checkpoints keep its key. */
   readonly draws?: boolean;
+  /** Each output is made of the input at its position, and the operator keeps no state. */
+  readonly isOneToOne?: boolean;
+  /** It gives its elements in any `Order` that its context has, if its inputs can. */
+  readonly hasRandomAccess?: boolean;
+  /** Hosts can each run it on a part of its input, and no element is lost or repeated. */
+  readonly isSeparable?: boolean;
+  /** It matches the elements of its inputs by position. */
+  readonly pairsInputs?: boolean;
+  /** It is a source of paths, and gives only those of its context's share. */
+  readonly listsFiles?: boolean;
+  /** The elements of its input name files. */
+  readonly takesFiles?: boolean;
 }
 
 /** Everything that the engine knows of one kind of node. */
@@ -58,6 +94,12 @@ export interface Operator<Params = unknown, State = unknown> {
   mayEndEarly?(params: Params): boolean;
   /** The parameters that affect output, for the fingerprint. Defaults to all of them. */
   identity?(params: Params): unknown;
+  /** For an operator that only chooses elements by position: which. Its cardinality says how many. */
+  selection?(params: Params): Selection;
+  /** Whether it gives its input as it is. Its cursor must then have no state. */
+  isNoOp?(params: Params): boolean;
+  /** The parameters for a copy of the node whose `inputs` give only one host's part. */
+  forShare?(params: Params, share: Share, inputs: readonly Node[]): Params;
   /** The function that the engine applies to each input element before the cursor sees it. */
   call?(params: Params): Call | undefined;
   /** For a cursor that yields lists: how the engine stacks each, or 'none' to hand on the lists. */
@@ -85,6 +127,8 @@ export interface Cursor<State = unknown> {
   pull(limit: number): Awaitable<Chunk>;
   /** Passes over up to `count` elements cheaply, and says how many. The engine pulls the others. */
   skip?(count: number, picks: Picks | undefined): Awaitable<number>;
+  /** How many elements there are in all. One with random access needs it if its inputs do not tell. */
+  length?(): Awaitable<number>;
   /** Whether `pull` would answer at once. When in doubt, false. */
   hasReady?(): boolean;
   /** How many elements `pull` is sure to give in one chunk. */
@@ -108,6 +152,8 @@ export interface Input {
   skip(count: number, picks?: Picks): Awaitable<number>;
   /** Like `skip`, but an early end means that the checkpoint does not fit the data. */
   replay(count: number, picks: Picks): Awaitable<void>;
+  /** How many elements it has as written. Only for a stream with random access. */
+  length(): Awaitable<number>;
   /** Whether `pull` would answer at once, so that a chunk can grow without waiting. */
   hasReady(): boolean;
   /** How many elements `pull` is sure to give in one chunk. */
@@ -142,6 +188,9 @@ export interface InputOptions {
   readonly origin?: Origin;
   /** With `origin`: hears of each file that is read in it. */
   readonly onFile?: FileListener;
+  /** The position of the output that an element goes into, or -1. It is needed only if that is. */
+  readonly serves?: ((position: number) => number) | undefined;
+  readonly order?: Order | undefined;
 }
 
 /** Lets a cursor call its node's kernel with arguments of its own. */
@@ -169,6 +218,10 @@ export interface CursorContext {
   readonly failuresAreDropped: boolean;
   /** Whether a `Row` may stand for an element that this cursor gives. */
   readonly mayGiveRows: boolean;
+  readonly share: Share | undefined;
+  readonly order: Order | undefined;
+  /** Set if some outputs are other hosts'. Anything may stand in the place of one that is not needed. */
+  readonly needs: ((position: number) => boolean) | undefined;
   /** What `identify` was given before the restored checkpoint, even after this cursor's mark. */
   readonly knownIdentity: string | undefined;
   /** Notes which data this cursor reads, so that a replay can tell if it has changed. */

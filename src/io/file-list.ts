@@ -85,13 +85,16 @@ function listCursor(
     } catch (error) {
       throw context.fail(error).error;
     }
-    const files = params.shuffle ? shuffled(listed, context, params.shuffle) : listed;
+    const { count = 1, index = 0 } = context.share ?? {};
+    const own = count === 1 ? listed : listed.filter((_, position) => position % count === index);
+    const files = params.shuffle ? shuffled(own, context, params.shuffle) : own;
     return (cursor = indexedCursor(context, files.length, (position) => files[position]));
   }
 
   return {
     pull: (limit) => whenReady(cursor ?? start(), (started) => started.pull(limit)),
     skip: (count, picks) => whenReady(cursor ?? start(), (started) => started.skip!(count, picks)),
+    length: () => whenReady(cursor ?? start(), (started) => started.length!()),
     hasReady: () => cursor !== undefined,
     state: () => () => saved ?? listing.summary,
   };
@@ -99,7 +102,7 @@ function listCursor(
 
 const operator = defineOperator<Params, Summary>({
   op: 'listFiles',
-  traits: { draws: true },
+  traits: { draws: true, hasRandomAccess: true, listsFiles: true },
   spec: () => scalarSpec('string'),
   // An absolute pattern tells where the data lies, which may change. The summary checks its matches.
   identity: ({ patterns, shuffle }) => ({

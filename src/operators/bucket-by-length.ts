@@ -36,6 +36,7 @@ function firstDimension(element: unknown): number {
 
 const operator = defineOperator<Params, Groups>({
   op: 'bucketByLength',
+  traits: { isSeparable: true },
   spec: ({ collation }) => collatedSpec(collation, null),
   cardinality: endlessOrUnknown,
   call: ({ call }) => call,

@@ -30,6 +30,8 @@ interface Store {
 
 interface Params {
   readonly store: Store;
+  /** For the hosts that have read only their own part in this process. */
+  readonly byShare: Map<string, Store>;
   readonly length: Cardinality;
 }
 
@@ -82,9 +84,14 @@ function fill(
 
 const operator = defineOperator<Params, Origin>({
   op: 'cache',
-  traits: { keepsElements: true, goesByPosition: true },
+  traits: { keepsElements: true, goesByPosition: true, isSeparable: true },
   cardinality: sameCardinality,
   identity: () => null,
+  forShare({ byShare }, { count, index }, [input]) {
+    const name = `${index}/${count}`;
+    if (!byShare.has(name)) byShare.set(name, {});
+    return { store: byShare.get(name)!, byShare, length: input.cardinality };
+  },
   remember: ({ store }) => store.origin,
   recall({ store }, origin) {
     if (!isSame(store.origin, origin as Origin | undefined)) store.contents = undefined;
@@ -111,6 +118,6 @@ export function cache(input: Node, options: NodeOptions): Node {
     inputs: [input],
     options,
     known: ['key'],
-    params: () => ({ store: {}, length: input.cardinality }),
+    params: () => ({ store: {}, byShare: new Map(), length: input.cardinality }),
   });
 }

@@ -4,12 +4,12 @@ import { defineOperator, type Input, type Node } from '../graph/operator.ts';
 import type { NodeOptions } from '../graph/params.ts';
 import { commonSpec, formatSpec } from '../tensor/spec.ts';
 import { describePath } from '../tensor/structure.ts';
-import { inSequence } from './support/in-sequence.ts';
+import { inSequence, openNextInput } from './support/in-sequence.ts';
 
 /** The state says which input is being read. */
 const operator = defineOperator<null, number>({
   op: 'concat',
-  traits: { keepsElements: true, goesByPosition: true, isBlind: true },
+  traits: { keepsElements: true, goesByPosition: true, isBlind: true, isSeparable: true },
   spec: (_, first, second) =>
     commonSpec(first, second, (a, b, path) => {
       throw invalidArgument(
@@ -23,9 +23,9 @@ const operator = defineOperator<null, number>({
   },
   open(context, _, which = 0) {
     const openSecond = (): Input | undefined =>
-      which === 1 ? undefined : context.openInput(++which);
+      which === 1 ? undefined : openNextInput(context, ++which);
     return {
-      ...inSequence(context.openInput(which), openSecond),
+      ...inSequence(openNextInput(context, which), openSecond),
       state: () => which,
     };
   },

@@ -3,19 +3,21 @@ import { isFailure } from '../graph/chunk.ts';
 import { createNode } from '../graph/node.ts';
 import { defineOperator, type Node } from '../graph/operator.ts';
 import { integer, type NodeOptions } from '../graph/params.ts';
+import { inStep } from '../graph/pass-through.ts';
 import { Picks } from '../graph/picks.ts';
 import { scalarSpec } from '../tensor/spec.ts';
 import { sameCardinality } from './support/cardinality.ts';
 
 const operator = defineOperator<{ start: number }>({
   op: 'enumerate',
-  traits: { goesByPosition: true },
+  traits: { goesByPosition: true, hasRandomAccess: true },
   spec: (_, value) => ({ index: scalarSpec('float64'), value }),
   cardinality: sameCardinality,
   open(context, { start }) {
-    const input = context.openInput();
+    const input = context.openInput(0, inStep(context));
+    const indexAt = (position: number): number => context.order?.at(position) ?? position;
     const numbered = (value: unknown, offset: number): unknown =>
-      isFailure(value) ? value : { index: start + context.position + offset, value };
+      isFailure(value) ? value : { index: start + indexAt(context.position + offset), value };
     return {
       pull: (limit) => whenReady(input.pull(limit), (chunk) => chunk.map(numbered)),
       skip(count, picks) {

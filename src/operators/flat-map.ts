@@ -7,6 +7,7 @@ const ONE_AT_A_TIME = { cycleLength: 1, blockLength: Infinity };
 
 const operator = defineOperator<{ call: Call }, CycleState>({
   op: 'flatMap',
+  traits: { isSeparable: true },
   call: ({ call }) => call,
   open: (context, _, state) => new CycleCursor(context, ONE_AT_A_TIME, state),
 });

@@ -7,6 +7,7 @@ import { indexedCursor } from './support/indexed.ts';
 
 const operator = defineOperator<{ data: unknown; rows: Rows }>({
   op: 'from',
+  traits: { hasRandomAccess: true },
   spec: ({ rows }) => rows.spec(),
   cardinality: ({ rows }) => rows.length,
   identity: ({ data }) => data,

@@ -19,6 +19,7 @@ function classify(given: unknown): [GroupKey, unknown] {
 
 const operator = defineOperator<Batching & { call: Call; collation: Collation | 'none' }, Groups>({
   op: 'groupByWindow',
+  traits: { isSeparable: true },
   spec: batchSpec,
   cardinality: endlessOrUnknown,
   call: ({ call }) => call,

@@ -19,7 +19,7 @@ export interface IgnoreErrorsOptions extends NodeOptions {
 
 const operator = defineOperator<Tolerance>({
   op: 'ignoreErrors',
-  traits: { keepsElements: true, isBlind: true, allowsDisorder: true },
+  traits: { keepsElements: true, isBlind: true, allowsDisorder: true, isSeparable: true },
   identity: () => null,
   tolerance: (tolerance) => tolerance,
   open(context, tolerance) {

@@ -31,6 +31,7 @@ export function checkCycle(options: CycleOptions, defaultLength: number): Cycle 
 
 const operator = defineOperator<Cycle & { call: Call }, CycleState>({
   op: 'interleave',
+  traits: { isSeparable: true },
   call: ({ call }) => call,
   open: (context, cycle, state) => new CycleCursor(context, cycle, state),
 });

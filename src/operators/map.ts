@@ -11,7 +11,13 @@ export interface MapOptions extends CallOptions {
 
 const operator = defineOperator<{ call: Call; spec: ElementSpec }>({
   op: 'map',
-  traits: { goesByPosition: true, allowsDisorder: true },
+  traits: {
+    goesByPosition: true,
+    allowsDisorder: true,
+    isOneToOne: true,
+    hasRandomAccess: true,
+    isSeparable: true,
+  },
   spec: ({ spec }) => spec,
   cardinality: sameCardinality,
   call: ({ call }) => call,

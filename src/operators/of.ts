@@ -6,6 +6,7 @@ import { indexedCursor } from './support/indexed.ts';
 
 const operator = defineOperator<{ value: unknown }>({
   op: 'of',
+  traits: { hasRandomAccess: true },
   spec: ({ value }) => specOf(value),
   cardinality: () => 1,
   open: (context, { value }) => indexedCursor(context, 1, () => value),

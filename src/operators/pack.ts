@@ -148,6 +148,7 @@ function packCursor(context: CursorContext, params: Params, state?: State): Curs
 
 const operator = defineOperator<Params, State>({
   op: 'pack',
+  traits: { isSeparable: true },
   spec: ({ dtype, length }) => ({
     values: dtype && { dtype, shape: [length] },
     segmentIds: { dtype: 'int32', shape: [length] },

@@ -5,8 +5,17 @@ import { sameCardinality } from './support/cardinality.ts';
 
 const operator = defineOperator<{ size: number | 'auto' }>({
   op: 'prefetch',
-  traits: { keepsElements: true, goesByPosition: true, isBlind: true, allowsDisorder: true },
+  traits: {
+    keepsElements: true,
+    goesByPosition: true,
+    isBlind: true,
+    allowsDisorder: true,
+    isOneToOne: true,
+    hasRandomAccess: true,
+    isSeparable: true,
+  },
   cardinality: sameCardinality,
+  isNoOp: ({ size }) => size === 0,
   readAhead: ({ size }) => size,
 });
 

@@ -22,6 +22,7 @@ interface Progression {
 const progression = (op: string): Operator<Progression> =>
   defineOperator<Progression>({
     op,
+    traits: { hasRandomAccess: true },
     spec: ({ dtype }) => scalarSpec(dtype),
     cardinality: ({ length }) => length,
     open(context, { start, step, length, dtype }) {

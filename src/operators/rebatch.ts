@@ -22,6 +22,7 @@ interface State {
 
 const operator = defineOperator<Batching & { collation: Collation | 'none' }, State>({
   op: 'rebatch',
+  traits: { isSeparable: true },
   spec: batchSpec,
   collation: ({ collation }) => collation,
   open(context, { size, dropRemainder, collation }, state) {

@@ -39,7 +39,7 @@ function runningTotals(weights: readonly number[]): number[] {
 
 const choicesOperator = defineOperator<{ weights: number[]; seed: SeedPair | undefined }>({
   op: 'weightedChoices',
-  traits: { draws: true },
+  traits: { draws: true, isSeparable: true },
   cardinality: () => Infinity,
   open(context, { weights, seed }) {
     const words = wordsFor(context, seed);

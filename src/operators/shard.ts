@@ -2,27 +2,26 @@ import { whenReady } from '../awaitable.ts';
 import { invalidArgument } from '../errors.ts';
 import { CHUNK_LIMIT, type Chunk } from '../graph/chunk.ts';
 import { createNode } from '../graph/node.ts';
-import { defineOperator, type Node } from '../graph/operator.ts';
+import { defineOperator, type Node, type Share } from '../graph/operator.ts';
 import { integer, type NodeOptions } from '../graph/params.ts';
 import { Picks } from '../graph/picks.ts';
 import { whenFinite } from './support/cardinality.ts';
 import { gather } from './support/gather.ts';
 
-interface Params {
-  readonly count: number;
-  readonly index: number;
-}
-
-const shareOf = (length: number, { count, index }: Params): number =>
+const shareOf = (length: number, { count, index }: Share): number =>
   Math.max(0, Math.ceil((length - index) / count));
 
-const operator = defineOperator<Params>({
+export const shardOperator = defineOperator<Share>({
   op: 'shard',
-  traits: { keepsElements: true, goesByPosition: true, isBlind: true },
+  traits: { keepsElements: true, goesByPosition: true, isBlind: true, hasRandomAccess: true },
   cardinality: (params, input) => whenFinite(input, (length) => shareOf(length, params)),
+  selection: ({ count, index }) => ({ first: index, step: count }),
+  isNoOp: ({ count }) => count === 1,
   open(context, params) {
     const { count, index } = params;
-    const input = context.openInput();
+    const input = context.openInput(0, {
+      serves: (position) => (position % count === index ? (position - index) / count : -1),
+    });
     /** How far into the input the output at `offset` from here lies. */
     const distanceTo = (offset: number): number =>
       (context.position + offset) * count + index - input.position;
@@ -50,12 +49,17 @@ const operator = defineOperator<Params>({
 
 /** Every `count`th element, from position `index` on. */
 export function shard(input: Node, count: number, index: number, options: NodeOptions): Node {
-  return createNode(operator, {
+  return createNode(shardOperator, {
     inputs: [input],
     options,
-    params() {
-      if (integer('index', index, 0) < integer('count', count, 1)) return { count, index };
-      throw invalidArgument(`index must be below count, which is ${count}, but got ${index}.`);
-    },
+    params: () => checkShare(count, index),
   });
+}
+
+export function checkShare(count: unknown, index: unknown): Share {
+  const share = { count: integer('count', count, 1), index: integer('index', index, 0) };
+  if (share.index < share.count) return share;
+  throw invalidArgument(
+    `index must be below count, which is ${share.count}, but got ${share.index}.`,
+  );
 }

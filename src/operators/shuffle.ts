@@ -120,7 +120,13 @@ class ShuffleCursor implements Cursor<number> {
 
 const operator = defineOperator<Params, number>({
   op: 'shuffle',
-  traits: { keepsElements: true, goesByPosition: true, holdsUnread: true, draws: true },
+  traits: {
+    keepsElements: true,
+    goesByPosition: true,
+    holdsUnread: true,
+    draws: true,
+    isSeparable: true,
+  },
   cardinality: sameCardinality,
   open: (context, params, read) => new ShuffleCursor(context, params, read),
 });

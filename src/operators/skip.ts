@@ -7,12 +7,14 @@ import { whenFinite } from './support/cardinality.ts';
 
 const operator = defineOperator<{ count: number }>({
   op: 'skip',
-  traits: { keepsElements: true, goesByPosition: true, isBlind: true },
+  traits: { keepsElements: true, goesByPosition: true, isBlind: true, hasRandomAccess: true },
   cardinality: ({ count }, input) =>
     count === Infinity ? 0 : whenFinite(input, (length) => Math.max(0, length - count)),
+  selection: ({ count }) => ({ first: count, step: 1 }),
+  isNoOp: ({ count }) => count === 0,
   open(context, { count }) {
     if (count === Infinity) return { pull: () => END };
-    const input = context.openInput();
+    const input = context.openInput(0, { serves: (position) => position - count });
     const afterSkipping = <T>(read: () => Awaitable<T>): Awaitable<T> =>
       input.position < count ? whenReady(input.skip(count - input.position), read) : read();
     return {

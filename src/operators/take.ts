@@ -3,13 +3,22 @@ import { END } from '../graph/chunk.ts';
 import { createNode } from '../graph/node.ts';
 import { defineOperator, type Node } from '../graph/operator.ts';
 import { countOrAll, type NodeOptions } from '../graph/params.ts';
+import { inStep } from '../graph/pass-through.ts';
 
 const operator = defineOperator<{ count: number }>({
   op: 'take',
-  traits: { keepsElements: true, goesByPosition: true, isBlind: true, allowsDisorder: true },
+  traits: {
+    keepsElements: true,
+    goesByPosition: true,
+    isBlind: true,
+    allowsDisorder: true,
+    hasRandomAccess: true,
+  },
   cardinality: ({ count }, input) => (input === 'unknown' ? input : Math.min(input, count)),
+  selection: () => ({ first: 0, step: 1 }),
+  isNoOp: ({ count }) => count === Infinity,
   open(context, { count }) {
-    const input = context.openInput();
+    const input = context.openInput(0, inStep(context));
     // Ask for no more than is owed: one element too many could block or throw.
     const owed = (): number => count - context.position;
     const closeAfter = (given: number): void => {

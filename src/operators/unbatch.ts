@@ -10,6 +10,7 @@ import { checkRowSpec, fixedRows, slicingOf, yieldsLists } from './support/slici
 
 const operator = defineOperator<{ isList: boolean; rows: number | undefined; spec: ElementSpec }>({
   op: 'unbatch',
+  traits: { isSeparable: true },
   spec: ({ spec }) => checkRowSpec(spec),
   cardinality({ rows }, input) {
     if (rows !== undefined) return whenFinite(input, (length) => length * rows);

@@ -40,6 +40,7 @@ function windowSpec(input: Node): ElementSpec {
 
 const operator = defineOperator<Params, State>({
   op: 'window',
+  traits: { isSeparable: true },
   spec: ({ spec }) => spec,
   cardinality: (params, input) =>
     whenFinite(input, (length) =>

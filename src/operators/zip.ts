@@ -4,13 +4,19 @@ import { CHUNK_LIMIT, END, isFailure, pinFailures, type Chunk } from '../graph/c
 import { checkDataset, createNode } from '../graph/node.ts';
 import { defineOperator, type Node } from '../graph/operator.ts';
 import type { NodeOptions } from '../graph/params.ts';
+import { inStep } from '../graph/pass-through.ts';
 import { Picks } from '../graph/picks.ts';
 import { isRecord, setField } from '../tensor/structure.ts';
 
 interface Params {
   readonly keys: readonly string[];
   readonly isTuple: boolean;
+  /** On a host's own files, inputs of unequal length would be paired otherwise than as written. */
+  readonly mustEndTogether?: boolean;
 }
+
+const UNEQUAL_PARTS =
+  "This host's parts of the inputs differ in length, so they were paired wrongly. Use the 'data' policy.";
 
 function assemble<T>({ keys, isTuple }: Params, parts: T[]): T[] | Record<string, T> {
   if (isTuple) return parts;
@@ -21,12 +27,16 @@ function assemble<T>({ keys, isTuple }: Params, parts: T[]): T[] | Record<string
 
 const operator = defineOperator<Params>({
   op: 'zip',
-  traits: { goesByPosition: true },
+  traits: { goesByPosition: true, hasRandomAccess: true, pairsInputs: true },
   spec: (params, ...specs) => assemble(params, specs),
   cardinality: (_, ...counts) =>
     counts.includes('unknown') ? 'unknown' : Math.min(...(counts as number[])),
+  forShare: (params, _, inputs) => ({
+    ...params,
+    mustEndTogether: inputs.every(({ share, cardinality }) => share && cardinality === 'unknown'),
+  }),
   open(context, params) {
-    const inputs = params.keys.map((_, which) => context.openInput(which));
+    const inputs = params.keys.map((_, which) => context.openInput(which, inStep(context)));
     const held: Chunk[] = inputs.map(() => []);
 
     function join(columns: readonly Chunk[], count: number): Chunk {
@@ -51,10 +61,18 @@ const operator = defineOperator<Params>({
       // No input is read past the first, so all of them run dry together.
       const owed = empty === 0 ? limit : inputs[0].position - inputs[empty].position;
       return whenReady(inputs[empty].pull(owed), (chunk) => {
-        if (chunk.length === 0) return END;
+        if (chunk.length === 0) return params.mustEndTogether ? endTogether() : END;
         held[empty] = chunk;
         return undefined;
       });
+    }
+
+    async function endTogether(): Promise<Chunk> {
+      for (const input of inputs) {
+        if (input.position > context.position || (await input.pull(1)).length > 0)
+          throw context.fail(invalidArgument(UNEQUAL_PARTS)).error;
+      }
+      return END;
     }
 
     const isSettled = (): boolean => inputs.every((input) => input.position === context.position);

@@ -1,7 +1,8 @@
-import type { Awaitable } from '../../awaitable.ts';
+import { allReady, whenReady, type Awaitable } from '../../awaitable.ts';
 import type { Chunk } from '../../graph/chunk.ts';
 import { advance, type Mark } from '../../graph/mark.ts';
-import type { Cursor } from '../../graph/operator.ts';
+import type { Cursor, Order, Selection } from '../../graph/operator.ts';
+import { passThrough } from '../../graph/pass-through.ts';
 import type { Picks } from '../../graph/picks.ts';
 import type { CursorPlan } from '../planner.ts';
 import { Inputs } from './inputs.ts';
@@ -25,7 +26,10 @@ export class CursorStream extends Stream {
     this.#plan = plan;
     this.#inputs = new Inputs(journal, mark);
     const context = new Surroundings(plan, scope, this.#inputs, opener, () => this.given);
-    this.#cursor = operator.open!(context, params, mark?.state);
+    const selection = scope.order && operator.selection?.(params);
+    this.#cursor = selection
+      ? passThrough(context, selected(scope.order, selection))
+      : operator.open!(context, params, mark?.state);
   }
 
   mark(): Mark {
@@ -43,6 +47,14 @@ export class CursorStream extends Stream {
       this.#settled = mark;
     }
     return advance(this.#settled, this.position - this.#settled.position);
+  }
+
+  override length(): Awaitable<number> {
+    const { operator, params, cardinality } = this.#plan.node;
+    if (cardinality !== 'unknown') return cardinality;
+    if (this.#cursor.length) return this.#cursor.length();
+    const lengths = allReady(this.#inputs.streams.map((input) => input.length()));
+    return whenReady(lengths, (all) => operator.cardinality!(params, ...all) as number);
   }
 
   override readyCount(): number {
@@ -72,4 +84,14 @@ export class CursorStream extends Stream {
   #noteIfSettled(): void {
     if (this.#settled?.position !== this.given && this.#cursor.isSettled?.()) this.mark();
   }
+}
+
+/** The order in which a selection's input gives just what the selection would, in `order`. */
+function selected(order: Order, { first, step }: Selection): Order {
+  return {
+    get length() {
+      return order.length;
+    },
+    at: (position) => first + order.at(position) * step,
+  };
 }

@@ -30,6 +30,10 @@ export class InlineStream extends Stream {
     return this.#backlog.markAt(this.position);
   }
 
+  override length(): Awaitable<number> {
+    return this.#input.length();
+  }
+
   protected read(limit: number): Awaitable<Chunk> {
     if (this.#next < this.#waiting.length) return this.#transformWaiting(limit);
     this.#backlog.forgetBefore(this.given);

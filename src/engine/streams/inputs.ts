@@ -34,6 +34,10 @@ export class Inputs {
     return marks;
   }
 
+  get streams(): Stream[] {
+    return this.#open.map(({ stream }) => stream);
+  }
+
   close(): void {
     for (const { stream } of this.#open) stream.close();
   }

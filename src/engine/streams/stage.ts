@@ -52,6 +52,10 @@ export class Stage extends Stream implements Reader {
     return this.backlog.markAt(this.position);
   }
 
+  override length(): Awaitable<number> {
+    return this.input.length();
+  }
+
   wake(): void {
     if (this.isClosed || (this.#fault !== undefined && !this.#fault.isInputs)) return;
     try {

@@ -90,6 +90,10 @@ export abstract class Stream implements Input {
     });
   }
 
+  length(): Awaitable<number> {
+    throw new MillraceError('ERR_UNSUPPORTED', 'This input has no random access.');
+  }
+
   hasReady(): boolean {
     return this.#hasEnded || (this.owed === 0 && this.canReadNow());
   }

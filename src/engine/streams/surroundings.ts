@@ -1,5 +1,6 @@
 import { Failure, type Chunk } from '../../graph/chunk.ts';
 import type { Context } from '../../graph/context.ts';
+import { writtenOf } from '../../graph/derive.ts';
 import { Journal } from '../../graph/journal.ts';
 import type {
   Channel,
@@ -7,7 +8,9 @@ import type {
   Input,
   InputOptions,
   Node,
+  Order,
   Origin,
+  Share,
   Tolerance,
 } from '../../graph/operator.ts';
 import type { Key } from '../../random/seeds.ts';
@@ -15,7 +18,16 @@ import { culpritOf, locate } from '../blame.ts';
 import { CallContext, drawsUnder, type CallSite } from '../call-context.ts';
 import { planAside, type CallsPlan, type CursorPlan } from '../planner.ts';
 import { openChannel } from '../pool/channel.ts';
-import { innerScope, inputScope, originOf, siteKey, type Effect, type Scope } from '../scope.ts';
+import {
+  innerScope,
+  inputScope,
+  nodeKey,
+  originOf,
+  siteKey,
+  type Effect,
+  type Needs,
+  type Scope,
+} from '../scope.ts';
 import type { Inputs } from './inputs.ts';
 import type { Opener } from './opening.ts';
 import { discard } from './stream.ts';
@@ -52,7 +64,7 @@ export class Surroundings implements CursorContext {
   }
 
   get key(): Key {
-    return this.#scope.keyOf(this.#plan.node);
+    return nodeKey(this.#scope, this.#plan.node);
   }
 
   get signal(): AbortSignal {
@@ -65,6 +77,18 @@ export class Surroundings implements CursorContext {
 
   get mayGiveRows(): boolean {
     return this.#plan.yieldsRows;
+  }
+
+  get share(): Share | undefined {
+    return this.#plan.node.share;
+  }
+
+  get order(): Order | undefined {
+    return this.#scope.order;
+  }
+
+  get needs(): Needs | undefined {
+    return this.#scope.needs;
   }
 
   get knownIdentity(): string | undefined {
@@ -80,12 +104,12 @@ export class Surroundings implements CursorContext {
   }
 
   origin(): Origin {
-    return originOf(this.#scope, this.#plan.node.inputs[0]);
+    return originOf(this.#scope, writtenOf(this.#plan.node).inputs[0]);
   }
 
   openInput(which = 0, options: InputOptions = {}): Input {
     const { node, inputs } = this.#plan;
-    const scope = inputScope(this.#scope, node.inputs[which], options);
+    const scope = inputScope(this.#scope, writtenOf(node).inputs[which], options);
     const input = this.#inputs.open(options.repetition?.round ?? which, (journal, mark) =>
       this.#opener.open(inputs[which], { scope, journal, mark }),
     );
@@ -138,7 +162,7 @@ export class Surroundings implements CursorContext {
   }
 
   perRun<T extends object>(create: () => T): T {
-    return this.#scope.run.once(this.#plan.node, create);
+    return this.#scope.run.once(this.#plan.node.params as object, create);
   }
 }
 

@@ -1,3 +1,4 @@
+import { dirname } from 'node:path';
 import { checkFingerprint, fingerprintOf, type Fingerprint } from '../../checkpoint/fingerprint.ts';
 import { MillraceError } from '../../errors.ts';
 import type { Node } from '../../graph/operator.ts';
@@ -15,18 +16,24 @@ export interface Job {
   readonly epoch: number;
   /** A digest of the input files, or null if they could not be listed. */
   readonly inputs: string | null;
+  /** How the elements are divided among hosts, if they are. */
+  readonly sharding?: string | undefined;
 }
 
 /** Checks the options, and runs no function of the pipeline. */
 export async function describeJob(root: Node, disk: Disk, options: IteratorOptions): Promise<Job> {
   const pass = new Pass(root, options);
   try {
-    await pass.nameKernels();
+    await pass.prepare();
+    const { policy = 'off' } = pass.course.shard ?? {};
+    // Other hosts' subfolders are output too.
+    const output = options.shard ? dirname(disk.path) : disk.path;
     return {
       fingerprint: fingerprintOf(root, kernelName),
       seed: toSeedPair(options.seed)?.join() ?? null,
       epoch: pass.epoch,
-      inputs: await summarizeInputs(root, disk.path, options.signal ?? pass.run.signal),
+      inputs: await summarizeInputs(root, output, options.signal ?? pass.run.signal),
+      sharding: options.shard && (options.shard.even ? `${policy}, even` : policy),
     };
   } finally {
     pass.close();
@@ -39,12 +46,19 @@ export function continueJob(
   job: Job,
   { root, disk, options }: { root: Node; disk: Disk; options: IteratorOptions },
 ): Job {
-  const { fingerprint, seed, epoch, inputs } = manifest.job as Job;
+  const { fingerprint, seed, epoch, inputs, sharding } = manifest.job as Job;
   try {
     checkFingerprint(fingerprint, root, kernelName);
   } catch (error) {
     if (!(error instanceof MillraceError)) throw error;
     throw otherJob(disk, error.message.slice(error.message.indexOf(': ') + 2), error.node);
+  }
+  if (job.sharding !== sharding) {
+    const spell = (policy = 'none'): string => `"${policy}"`;
+    throw otherJob(
+      disk,
+      `its sharding is ${spell(sharding)}, and this one's is ${spell(job.sharding)}.`,
+    );
   }
   if (options.seed !== undefined && job.seed !== seed) {
     throw otherJob(disk, `it was written with ${seed === null ? 'no' : 'another'} seed.`);

@@ -151,9 +151,14 @@ function inputsChanged(): MillraceError {
 
 const operator = defineOperator<Params, State | undefined>({
   op: 'cache',
-  traits: { keepsElements: true, goesByPosition: true, makesRows: true },
+  traits: { keepsElements: true, goesByPosition: true, makesRows: true, isSeparable: true },
   cardinality: sameCardinality,
   identity: () => 'on disk',
+  forShare: (params, { count, index }, [input]) => ({
+    ...params,
+    input,
+    key: [params.key, count, index],
+  }),
   open: (context, params, state) => new CacheCursor(context, params, state),
 });
 

@@ -61,7 +61,7 @@ export class Reader<Options extends FileOptions, Layout, At extends Place> {
     this.#format = format;
     this.#operator = defineOperator<Params<Options>, CycleState>({
       op: format.op,
-      traits: { makesRows: true },
+      traits: { makesRows: true, isSeparable: true, takesFiles: true },
       spec: ({ options }) => format.spec(options),
       // The limit is left out so that it can be raised to get past a large record.
       identity: ({ cycleLength, blockLength, options }) => ({

@@ -1,29 +1,64 @@
 import { join } from 'node:path';
-import { MillraceError } from '../../errors.ts';
+import { isDeepStrictEqual } from 'node:util';
+import { MillraceError, type ErrorCode } from '../../errors.ts';
 import { fileError } from '../file-error.ts';
+import { ifPresent } from '../writing/disk.ts';
+import { hostFolder, hostsShownBy } from '../writing/host-folders.ts';
 import { localDisk } from '../writing/local-disk.ts';
-import { MANIFEST, readManifest } from '../writing/manifest.ts';
+import { MANIFEST, readManifest, type Finished } from '../writing/manifest.ts';
 import { checkSizes } from '../writing/survey.ts';
 
-/** The paths of a finished folder's shards, in order. */
+const refusal = (code: ErrorCode, path: string, message: string): MillraceError =>
+  new MillraceError(code, message, { source: { path } });
+
+/** The paths of a finished dataset's shards, in order, and host after host if several wrote it. */
 export async function listShards(path: string): Promise<string[]> {
-  const disk = localDisk(path);
-  const source = { path };
   try {
-    const manifest = await readManifest(disk);
-    if (manifest === undefined) {
-      const message = `There is no dataset in ${path}: it lacks the ${MANIFEST} that write() makes.`;
-      throw new MillraceError('ERR_NOT_FOUND', message, { source });
+    const paths: string[] = [];
+    let first: Finished | undefined;
+    for (const folder of await foldersOf(path)) {
+      const manifest = await finishedManifest(folder);
+      if (!isDeepStrictEqual(manifest.job, (first ??= manifest).job)) {
+        const message = `The hosts that wrote ${path} ran different jobs: ${folder} has another pipeline, input, seed, epoch or policy than the first.`;
+        throw refusal('ERR_DATA_LOSS', folder, message);
+      }
+      for (const { name } of manifest.shards) paths.push(join(folder, name));
     }
-    if (!manifest.finished) {
-      const message =
-        `The dataset in ${path} is unfinished: it has ${manifest.elements} elements so far. ` +
-        'Run the job that writes it to its end.';
-      throw new MillraceError('ERR_DATA_LOSS', message, { source });
-    }
-    await checkSizes(disk, manifest.shards);
-    return manifest.shards.map(({ name }) => join(path, name));
+    return paths;
   } catch (error) {
-    throw error instanceof MillraceError ? error : fileError(error, source);
+    throw error instanceof MillraceError ? error : fileError(error, { path });
   }
+}
+
+async function foldersOf(path: string): Promise<string[]> {
+  const names = new Set(await ifPresent(localDisk(path).list()));
+  const count = [...names].map(hostsShownBy).find(Boolean);
+  if (count === undefined || names.has(MANIFEST)) return [path];
+  const folders: string[] = [];
+  for (let index = 0; index < count; index++) {
+    const name = hostFolder({ count, index });
+    if (!names.has(name)) {
+      const message = `The dataset in ${path} is unfinished: it lacks ${name}. Run that host's job.`;
+      throw refusal('ERR_DATA_LOSS', path, message);
+    }
+    folders.push(join(path, name));
+  }
+  return folders;
+}
+
+async function finishedManifest(path: string): Promise<Finished> {
+  const disk = localDisk(path);
+  const manifest = await readManifest(disk);
+  if (manifest === undefined) {
+    const message = `There is no dataset in ${path}: it lacks the ${MANIFEST} that write() makes.`;
+    throw refusal('ERR_NOT_FOUND', path, message);
+  }
+  if (!manifest.finished) {
+    const message =
+      `The dataset in ${path} is unfinished: it has ${manifest.elements} elements so far. ` +
+      'Run the job that writes it to its end.';
+    throw refusal('ERR_DATA_LOSS', path, message);
+  }
+  await checkSizes(disk, manifest.shards);
+  return manifest;
 }

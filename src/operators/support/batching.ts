@@ -11,6 +11,7 @@ import { collatedSpec, type Collation } from '../../tensor/collation.ts';
 import type { ElementSpec } from '../../tensor/spec.ts';
 import { whenFinite } from './cardinality.ts';
 import { gather } from './gather.ts';
+import { openMembers } from './members.ts';
 import { replayBatches } from './replay-batches.ts';
 
 export interface RemainderOptions extends NodeOptions {
@@ -45,7 +46,7 @@ export function batchSpec({ collation, size, dropRemainder }: Stacking): Element
 export function batchOperator(op: string): Operator<Stacking> {
   return defineOperator<Stacking>({
     op,
-    traits: { isBlind: true, allowsDisorder: true },
+    traits: { isBlind: true, allowsDisorder: true, isSeparable: true },
     spec: batchSpec,
     cardinality: (batching, input) => whenFinite(input, (length) => batchesIn(length, batching)),
     collation: ({ collation }) => collation,
@@ -59,11 +60,11 @@ const MAX_UNSETTLED_READS = 16;
 /** Yields lists of `size` elements. Failures go ahead of the list that they would have been in. */
 function batchCursor(context: CursorContext, batching: Batching): Cursor<never> {
   const { size, dropRemainder } = batching;
-  const input = context.openInput();
+  const { input, source } = openMembers(context, size);
   const countOf = (length: number): number => batchesIn(length, batching);
   let members: Chunk = [];
   let unsettledReads = 0;
-  const gathering = gather(input, {
+  const gathering = gather(source, {
     want(limit) {
       unsettledReads = members.length === 0 ? 0 : unsettledReads + 1;
       // Ending a read at a batch's boundary lets the cursor settle there.

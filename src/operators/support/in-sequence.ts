@@ -1,5 +1,16 @@
 import { until, whenReady, type Awaitable } from '../../awaitable.ts';
-import type { Cursor, Input } from '../../graph/operator.ts';
+import type { Cursor, CursorContext, Input, InputOptions } from '../../graph/operator.ts';
+
+/** Opens an input whose elements are the cursor's next outputs. */
+export function openNextInput(
+  context: CursorContext,
+  which: number,
+  options?: InputOptions,
+): Input {
+  const input = context.openInput(which, { ...options, serves: (position) => start + position });
+  const start: number = context.position - input.position;
+  return input;
+}
 
 /** Reads inputs one after another. `openNext` is given the one that ended, and may end the sequence. */
 export function inSequence(

@@ -1,0 +1,104 @@
+import { MillraceError, type ErrorCode } from '../../errors.ts';
+import { derive, fold } from '../../graph/derive.ts';
+import { nodesOf } from '../../graph/node.ts';
+import type { Node, Share } from '../../graph/operator.ts';
+import { isShardHint } from '../../operators/shard-hint.ts';
+import { shard } from '../../operators/shard.ts';
+
+/** A pipeline that gives only one host's part. */
+export interface Division {
+  readonly root: Node;
+  /** The nodes whose elements are dealt out as files. */
+  readonly lists: readonly Node[];
+}
+
+const isRefusal = (outcome: unknown): outcome is MillraceError => outcome instanceof MillraceError;
+
+function refusal(code: ErrorCode, { name }: Node, reason: string): MillraceError {
+  return new MillraceError(code, `Cannot shard the pipeline: ${name} ${reason}`, { node: name });
+}
+
+/** The node as it runs on inputs that give only this host's part. */
+function onShare(node: Node, inputs: readonly Node[], share: Share): Node {
+  const params = node.operator.forShare?.(node.params, share, inputs) ?? node.params;
+  return derive(node, { inputs, params, share });
+}
+
+function shardOf(input: Node, share: Share, name = input.name): Node {
+  return derive(shard(input, share.count, share.index, { name }), { share });
+}
+
+/** Puts a `shard` in the place of each hint. With no hint nothing changes, as in tf.data. */
+export function divideAtHints(root: Node, share: Share): Node {
+  return fold<Node>(root, (node, inputs) => {
+    const divided = inputs.filter((input) => input.share !== undefined).length;
+    if (isShardHint(node)) {
+      if (divided === 0) return shardOf(inputs[0], share, node.name);
+      throw refusal('ERR_INVALID_ARGUMENT', node, 'would divide what another hint has. Keep one.');
+    }
+    if (divided === 0) return node;
+    if (divided === inputs.length || !node.operator.traits?.isSeparable)
+      return onShare(node, inputs, share);
+    throw refusal(
+      'ERR_INVALID_ARGUMENT',
+      node,
+      'has an input with no hint, which every host would read whole. Move the hint after it.',
+    );
+  });
+}
+
+/**
+ * Divides each outermost list of files, or says why that would lose or repeat elements. Inputs that
+ * are paired by position stay paired only if their files are alike, which the user must vouch for.
+ */
+export function divideFiles(root: Node, share: Share, mayPair: boolean): Division | MillraceError {
+  const lists = new Map<Node, Node>();
+
+  /** It goes ahead of shuffles, so that hosts need not agree on their draws. */
+  function divideList(list: Node): Node {
+    const later: Node[] = [];
+    for (; keepsSeparately(list); [list] = list.inputs) later.push(list);
+    const own = list.operator.traits?.listsFiles ? onShare(list, [], share) : shardOf(list, share);
+    lists.set(own, list);
+    return later.reduceRight((input, node) => onShare(node, [input], share), own);
+  }
+
+  const outcome = fold<Node | MillraceError>(root, (node, outcomes) => {
+    const { takesFiles, listsFiles, pairsInputs } = node.operator.traits ?? {};
+    if (listsFiles) return divideList(node);
+    const earlier = outcomes.find(isRefusal);
+    const isSound = node.inputs.length > 0 && (isSeparable(node) || (pairsInputs && mayPair));
+    if (isSound && earlier === undefined) return onShare(node, outcomes as Node[], share);
+    if (takesFiles) return onShare(node, [divideList(node.inputs[0])], share);
+    return namesFiles(node) ? divideList(node) : (earlier ?? whyNot(node));
+  });
+  if (isRefusal(outcome)) return outcome;
+  return { root: outcome, lists: nodesOf(outcome).flatMap((node) => lists.get(node) ?? []) };
+}
+
+/** Taking or skipping the start of an endless input loses nothing. */
+function isSeparable({ operator, params, inputs }: Node): boolean {
+  if (operator.traits?.isSeparable || operator.isNoOp?.(params)) return true;
+  return operator.selection?.(params).step === 1 && inputs[0].cardinality === Infinity;
+}
+
+const keepsElements = ({ operator, inputs }: Node): boolean =>
+  inputs.length === 1 && operator.traits?.keepsElements === true;
+
+const keepsSeparately = (node: Node): boolean => keepsElements(node) && isSeparable(node);
+
+function namesFiles(node: Node): boolean {
+  while (keepsElements(node)) [node] = node.inputs;
+  return node.operator.traits?.listsFiles === true;
+}
+
+function whyNot(node: Node): MillraceError {
+  const advice = "Use the 'data' policy, or put shardHint() where it is safe to divide.";
+  return node.inputs.length === 0
+    ? refusal('ERR_NOT_FOUND', node, `is a source with no files to divide. ${advice}`)
+    : refusal(
+        'ERR_INVALID_ARGUMENT',
+        node,
+        `depends on all of its input, and each host would see only its own files. ${advice}`,
+      );
+}
