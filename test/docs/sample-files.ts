@@ -13,6 +13,7 @@ export async function writeSampleFiles(folder: string): Promise<void> {
     'photos/dogs/3.png': await picture.png().toBuffer(),
     'data/header.txt': 'time event\n',
     'data/logs/monday.txt.gz': gzipSync('09:00 start\n17:00 stop\n'),
+    'data/reviews/may.jsonl.gz': gzipSync('{"stars":5}\n{"stars":\n{"stars":2}\n'),
   };
   for (const [path, contents] of Object.entries(files)) await write(join(folder, path), contents);
 }
