@@ -219,6 +219,11 @@ export class Dataset<T> extends Consumable<T> {
     return new Dataset(ops.shuffle(this[NODE], bufferSize, options));
   }
 
+  /** All of the elements in a random order, with no buffer. The input must have random access. */
+  globalShuffle(options: ops.ShuffleOptions = {}): Dataset<T> {
+    return new Dataset(ops.globalShuffle(this[NODE], options));
+  }
+
   /** Keeps each element with probability `rate`. */
   sample(rate: number, options: ops.SeedOptions = {}): Dataset<T> {
     return new Dataset(ops.sample(this[NODE], rate, options));

@@ -73,6 +73,8 @@ export interface Traits {
   readonly isOneToOne?: boolean;
   /** It gives its elements in any `Order` that its context has, if its inputs can. */
   readonly hasRandomAccess?: boolean;
+  /** It gives the records of its input's files in any `Order`, counting them file after file. */
+  readonly indexesFiles?: boolean;
   /** Hosts can each run it on a part of its input, and no element is lost or repeated. */
   readonly isSeparable?: boolean;
   /** It matches the elements of its inputs by position. */
@@ -98,6 +100,8 @@ export interface Operator<Params = unknown, State = unknown> {
   selection?(params: Params): Selection;
   /** Whether it gives its input as it is. Its cursor must then have no state. */
   isNoOp?(params: Params): boolean;
+  /** For an operator that indexes files: whether, with no `Order`, it reads several in turn. */
+  interleaves?(params: Params): boolean;
   /** The parameters for a copy of the node whose `inputs` give only one host's part. */
   forShare?(params: Params, share: Share, inputs: readonly Node[]): Params;
   /** The function that the engine applies to each input element before the cursor sees it. */

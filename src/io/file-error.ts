@@ -27,11 +27,16 @@ export function isAbsence(thrown: unknown): boolean {
   return ['ENOENT', 'ENOTDIR', 'ENAMETOOLONG', 'ELOOP'].includes(systemCodeOf(thrown));
 }
 
+export function codeOf(thrown: unknown): ErrorCode {
+  if (thrown instanceof MillraceError) return thrown.code;
+  return CODES[systemCodeOf(thrown)] ?? 'ERR_DATA_LOSS';
+}
+
 /** Gives whatever went wrong with a file or folder a stable code and a place. */
 export function fileError(thrown: unknown, source: ErrorSource): MillraceError {
   const isOurs = thrown instanceof MillraceError;
   return new MillraceError(
-    isOurs ? thrown.code : (CODES[systemCodeOf(thrown)] ?? 'ERR_DATA_LOSS'),
+    codeOf(thrown),
     `Cannot read ${describeSource(source)}: ${messageOf(thrown)}`,
     { source, cause: isOurs ? thrown.cause : thrown },
   );

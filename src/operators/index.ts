@@ -9,6 +9,7 @@ export { filter } from './filter.ts';
 export { flatMap } from './flat-map.ts';
 export { fromGenerator, type GeneratorOptions } from './from-generator.ts';
 export { from } from './from.ts';
+export { globalShuffle } from './global-shuffle.ts';
 export { groupByWindow, type GroupOptions } from './group-by-window.ts';
 export { ignoreErrors, type IgnoreErrorsOptions } from './ignore-errors.ts';
 export { interleave, type InterleaveOptions } from './interleave.ts';

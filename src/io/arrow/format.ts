@@ -20,6 +20,7 @@ const load = () => (loading ??= import('./reading.ts'));
 export const arrowFormat: Format<ColumnarOptions, ArrowLayout, ArrowPlace> = {
   op: 'readArrow',
   known: ['columns'],
+  isSequential: true,
   check: checkColumnarOptions,
   spec: () => undefined,
   open: async (contents, options) => (await load()).openArrow(contents, options),

@@ -44,7 +44,8 @@ export const fixedLengthFormat: Format<FixedLengthOptions, Grid> = {
     // Wrong sizes would make every record wrong, so where they show at once, none is given.
     const body = size === undefined ? 0 : size - headerBytes - footerBytes;
     if (body < 0 || body % recordBytes !== 0) throw misfit('ERR_INVALID_ARGUMENT', size!, options);
-    return { layout: { start: headerBytes, recordBytes }, start: { offset: headerBytes } };
+    const grid = size === undefined ? undefined : { count: body / recordBytes, recordBytes };
+    return { layout: { start: headerBytes, recordBytes }, start: { offset: headerBytes }, grid };
   },
 
   async read({ contents, options, layout }, { offset }, stop) {

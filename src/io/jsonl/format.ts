@@ -14,11 +14,15 @@ export const jsonLinesFormat: Format<LineOptions, undefined, LinePlace> = {
     throw invalidArgument("JSON is text, so encoding cannot be 'bytes'. readLines() gives bytes.");
   },
   spec: () => undefined,
-  read: async (file, from, stop) => parseEach(await linesFormat.read(file, from, stop)),
+  read: async (file, from, stop) =>
+    parseEach(await linesFormat.read(file, from, stop), file.isOutline ? () => 0 : parseJson),
 };
 
 /** Blank lines are passed over. */
-function parseEach(given: Records<LinePlace>): Records<LinePlace> {
+function parseEach(
+  given: Records<LinePlace>,
+  parse: (text: string) => unknown,
+): Records<LinePlace> {
   const { column, offsets, lines } = given;
   const unreadable = new Map(given.problems?.map((problem) => [problem.row, problem]));
   const values: unknown[] = [];
@@ -32,7 +36,7 @@ function parseEach(given: Records<LinePlace>): Records<LinePlace> {
     const row = kept.push(i) - 1;
     try {
       if (text === undefined) problems.push({ ...unreadable.get(i)!, row });
-      else values[row] = parseJson(text);
+      else values[row] = parse(text);
     } catch (error) {
       problems.push({ row, ...explain(error, text) });
     }

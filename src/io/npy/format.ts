@@ -23,7 +23,10 @@ export const npyFormat: Format<FileOptions, ArrayLayout> = {
     const layout = await readLayout(contents);
     checkLimits(layout, maxRecordBytes);
     const boundaries = layout.isFortran ? blockBoundaries(contents, layout) : undefined;
-    return { layout, start: { offset: layout.start }, boundaries };
+    const { rows: count, recordBytes, isFortran } = layout;
+    const isGrid = !isFortran && recordBytes > 0 && contents.size === endOf(layout);
+    const grid = isGrid ? { count, recordBytes } : undefined;
+    return { layout, start: { offset: layout.start }, boundaries, grid };
   },
 
   async read({ contents, layout }, { offset }, stop) {

@@ -13,6 +13,7 @@ const load = () => (loading ??= import('./runs.ts'));
 export const parquetFormat: Format<ColumnarOptions, ParquetLayout> = {
   op: 'readParquet',
   known: ['columns'],
+  isSequential: true,
   check: checkColumnarOptions,
   spec: () => undefined,
   async open(contents, options) {

@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { until, type Awaitable } from '../../awaitable.ts';
 import { isFailure, type Failure } from '../../graph/chunk.ts';
 import type { Channel } from '../../graph/operator.ts';
+import { firstAbove } from '../../search.ts';
 import type { Place, Records } from './format.ts';
 import { BLOCK_SPAN, failedPart, isLastPart, type Part, type Span } from './part.ts';
 import type { Head, PartRequest } from './requests.ts';
@@ -21,6 +22,7 @@ export interface Sharing {
   readonly files: number;
   /** Whether the format can guess where a record starts. */
   readonly canLocate: boolean;
+  readonly isOutline?: boolean;
 }
 
 interface Pending extends Span {
@@ -115,7 +117,8 @@ export class BlockQueue {
     const affordable = Math.max(SHORTEST_SPAN, Math.floor(affordableBytes / this.#expansion));
     let stop = offset + Math.min(this.#span, affordable);
     const boundaries = isCompressed ? undefined : preface!.boundaries;
-    if (boundaries) stop = firstFrom(boundaries, stop) ?? Math.max(stop, stamp!.size);
+    if (boundaries)
+      stop = boundaries[firstAbove(boundaries, stop - 1)] ?? Math.max(stop, stamp!.size);
     if (last === undefined) return { from: this.#end, stop };
     if (isCompressed || offset >= stamp!.size) return undefined;
     if (boundaries) return { from: { offset }, stop };
@@ -125,7 +128,15 @@ export class BlockQueue {
   #request(span: Span): Pending {
     const { path, stamp, preface } = this.#head;
     const lane = this.#lane;
-    const request = { ...span, path, stamp: stamp!, layout: preface!.layout, lane: lane?.name };
+    const { isOutline } = this.#sharing;
+    const request = {
+      ...span,
+      isOutline,
+      path,
+      stamp: stamp!,
+      layout: preface!.layout,
+      lane: lane?.name,
+    };
     const pending: Pending = {
       ...span,
       settled: this.#sharing.channel.call(request satisfies PartRequest, lane).then(
@@ -175,15 +186,4 @@ export class BlockQueue {
     this.failure = part.failure;
     if (isLastPart(part)) this.close();
   }
-}
-
-/** The first of some ascending numbers that is at least `least`. */
-function firstFrom(numbers: readonly number[], least: number): number | undefined {
-  let [low, high] = [0, numbers.length];
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if (numbers[middle] < least) low = middle + 1;
-    else high = middle;
-  }
-  return numbers[low];
 }

@@ -48,6 +48,8 @@ export interface Preface<Layout, At extends Place = Place> {
    * ones start. Each block is read by one thread, from the place `{ offset }`.
    */
   readonly boundaries?: readonly number[] | undefined;
+  /** For a file that is known to be just this many records of one size, from `start` on. */
+  readonly grid?: { readonly count: number; readonly recordBytes: number } | undefined;
 }
 
 /** One file that a format is reading. */
@@ -55,6 +57,8 @@ export interface OpenFile<Options, Layout> {
   readonly contents: Contents;
   readonly options: Options;
   readonly layout: Layout;
+  /** Only the number and places of the records are wanted, so their values may be anything. */
+  readonly isOutline?: boolean | undefined;
 }
 
 /**
@@ -66,6 +70,8 @@ export interface Format<Options extends FileOptions, Layout, At extends Place = 
   readonly op: string;
   /** The options that it takes besides those of every reader. */
   readonly known: readonly string[];
+  /** Its records lie in blocks that are too large to decode for the sake of one. */
+  readonly isSequential?: boolean;
   /** Validates the options and gives them as plain data, which feeds the fingerprint. */
   check(options: Options): Options;
   spec(options: Options): ElementSpec;

@@ -35,6 +35,11 @@ export function failedPart(start: Place | undefined, error: unknown, path: strin
   return { start, blocks: [], bytes: 0, failure: new Failure(fileError(error, { path })) };
 }
 
+function outlineOf(records: Records): Records {
+  const { length } = records.column;
+  return { ...records, column: { kind: 'values', length, values: [] }, problems: undefined };
+}
+
 /** It never rejects. A guess that leads to an error just ends, since the guess may be to blame. */
 export async function readSpan<Options extends FileOptions, Layout>(
   format: Format<Options, Layout>,
@@ -55,8 +60,9 @@ export async function readSpan<Options extends FileOptions, Layout>(
     start ??= await format.locate!(file, offset, stop);
     for (let place = start; place && place.offset < stop && bytes < LARGEST_PART_BYTES;) {
       const block = await format.read(file, place, Math.min(stop, place.offset + BLOCK_SPAN));
-      blocks.push(block);
-      bytes += weighColumn(block.column);
+      const kept = file.isOutline ? outlineOf(block) : block;
+      blocks.push(kept);
+      bytes += weighColumn(kept.column);
       place = block.isLast ? undefined : block.next;
     }
     return { start, blocks, bytes };

@@ -17,6 +17,10 @@ import { CycleCursor, type Cycle, type CycleState } from '../../operators/suppor
 import { checkCwd, inputFileList, type Patterns } from '../file-list.ts';
 import type { FileOptions } from '../file-options.ts';
 import { toPath } from '../pattern.ts';
+import type { Indexes } from '../random-access/catalog.ts';
+import { RandomCursor, type Checksums } from '../random-access/cursor.ts';
+import { readPicked, type Picked, type PickRequest } from '../random-access/picking.ts';
+import type { Sharing } from './block-queue.ts';
 import { FileCursor, type FileParams, type FilePosition } from './file-cursor.ts';
 import type { Format, Place } from './format.ts';
 import type { Part } from './part.ts';
@@ -37,6 +41,7 @@ interface Params<Options> extends Cycle {
   readonly name: string;
   readonly call: Call;
   readonly options: Options;
+  readonly indexes: Indexes;
 }
 
 const KNOWN = ['cwd', 'cycleLength', 'blockLength', 'compression', 'maxRecordBytes'];
@@ -49,6 +54,9 @@ const records = defineOperator<FileParams, FilePosition>({
 const isRequest = (argument: unknown): argument is PartRequest =>
   (argument as PartRequest | undefined)?.stamp !== undefined;
 
+const isPickRequest = (argument: unknown): argument is PickRequest =>
+  (argument as PickRequest | undefined)?.files?.[0]?.stamp !== undefined;
+
 /**
  * A reader is an interleave of its files. Its kernel opens each one ahead of its turn, and is then
  * called for one part of it after another.
@@ -59,9 +67,15 @@ export class Reader<Options extends FileOptions, Layout, At extends Place> {
 
   constructor(format: Format<Options, Layout, At>) {
     this.#format = format;
-    this.#operator = defineOperator<Params<Options>, CycleState>({
+    this.#operator = defineOperator<Params<Options>, CycleState | Checksums>({
       op: format.op,
-      traits: { makesRows: true, isSeparable: true, takesFiles: true },
+      traits: {
+        makesRows: true,
+        isSeparable: true,
+        takesFiles: true,
+        indexesFiles: !format.isSequential,
+      },
+      interleaves: ({ cycleLength }) => cycleLength > 1,
       spec: ({ options }) => format.spec(options),
       // The limit is left out so that it can be raised to get past a large record.
       identity: ({ cycleLength, blockLength, options }) => ({
@@ -70,7 +84,10 @@ export class Reader<Options extends FileOptions, Layout, At extends Place> {
         options: { ...options, maxRecordBytes: undefined },
       }),
       call: ({ call }) => call,
-      open: (context, params, state) => this.#open(context, params, state),
+      open: (context, params, state) =>
+        context.order
+          ? new RandomCursor(context, this.#share(context, 1), params.indexes, state as Checksums)
+          : this.#openInTurn(context, params, state as CycleState),
     });
   }
 
@@ -78,7 +95,8 @@ export class Reader<Options extends FileOptions, Layout, At extends Place> {
   readonly readPart = (
     file: unknown,
     { args, signal }: Context<FileArgs<Options>>,
-  ): Promise<Head | Part> => {
+  ): Promise<Head | Part | Picked> => {
+    if (isPickRequest(file)) return readPicked(this.#format, file, args.options);
     if (isRequest(file)) return readPart(this.#format, file, args.options, signal);
     if (typeof file !== 'string') throw invalidArgument(`Expected a path, but got ${show(file)}.`);
     return readHead(this.#format, resolve(args.cwd, toPath(file)), args.options);
@@ -96,22 +114,22 @@ export class Reader<Options extends FileOptions, Layout, At extends Place> {
       params: (name) => {
         const options = this.#format.check(given);
         const read = kernel.with({ cwd: checkCwd(given.cwd), options });
-        return { ...checkCycle(given, 1), name, options, call: checkCall(read, 'result', {}) };
+        const call = checkCall(read, 'result', {});
+        return { ...checkCycle(given, 1), name, options, call, indexes: new Map() };
       },
     });
   }
 
-  #open(
+  #share(context: CursorContext, files: number): Sharing {
+    return { channel: context.openChannel(), files, canLocate: this.#format.locate !== undefined };
+  }
+
+  #openInTurn(
     context: CursorContext,
     params: Params<Options>,
     state: CycleState | undefined,
   ): Cursor<CycleState> {
-    const shared = {
-      channel: context.openChannel(),
-      files: params.cycleLength,
-      canLocate: this.#format.locate !== undefined,
-      givesRows: context.mayGiveRows,
-    };
+    const shared = { ...this.#share(context, params.cycleLength), givesRows: context.mayGiveRows };
     const toDataset = (head: unknown): object => ({
       [NODE]: createNode(records, {
         options: { name: params.name },

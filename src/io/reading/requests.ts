@@ -25,6 +25,7 @@ export interface PartRequest extends Span {
   readonly layout: unknown;
   /** Names a compressed file's decompressor, which the thread keeps for the next request. */
   readonly lane: string | undefined;
+  readonly isOutline?: boolean | undefined;
 }
 
 async function openContents(
@@ -83,7 +84,7 @@ export async function readPart<Options extends FileOptions, Layout>(
   options: Options,
   signal: AbortSignal,
 ): Promise<Part> {
-  const { path, stamp, lane = '', from } = request;
+  const { path, stamp, lane = '', from, isOutline } = request;
   const lanes = keptUntil(signal);
   let contents = lanes.get(lane);
   try {
@@ -95,7 +96,7 @@ export async function readPart<Options extends FileOptions, Layout>(
   if (isKept) lanes.set(lane, contents);
   const part = await readSpan(
     format,
-    { contents, options, layout: request.layout as Layout },
+    { contents, options, layout: request.layout as Layout, isOutline },
     request,
   );
   if (!isKept || isLastPart(part)) {

@@ -18,11 +18,8 @@ function formatOf(path: string): WriteFormat {
   throw new MillraceError('ERR_UNSUPPORTED', 'this millrace does not know its format. Upgrade it.');
 }
 
-function unwrap({
-  contents,
-  layout,
-}: OpenFile<FileOptions, Layout>): OpenFile<FileOptions, unknown> {
-  return { contents, options: layout.options, layout: layout.layout };
+function unwrap(file: OpenFile<FileOptions, Layout>): OpenFile<FileOptions, unknown> {
+  return { ...file, options: file.layout.options, layout: file.layout.layout };
 }
 
 /** Reads a shard in the format that its name shows. */

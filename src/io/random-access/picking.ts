@@ -1,0 +1,101 @@
+import { messageOf, MillraceError } from '../../errors.ts';
+import { allocateOwned } from '../../tensor/dtypes.ts';
+import { valueColumn, type Column } from '../../tensor/table/column.ts';
+import { gather } from '../../tensor/table/gather.ts';
+import { Row } from '../../tensor/table/row.ts';
+import { select } from '../../tensor/table/selection.ts';
+import { codeOf } from '../file-error.ts';
+import type { FileOptions } from '../file-options.ts';
+import { localStorage } from '../local-storage.ts';
+import { PlainContents } from '../reading/contents.ts';
+import type { Format, OpenFile, Place, Problem } from '../reading/format.ts';
+import type { Stamp } from '../storage.ts';
+
+/** The records from a place on, of which those at `rows` are wanted. */
+export interface Visit {
+  readonly from: Place;
+  readonly stop: number;
+  readonly rows: readonly number[];
+}
+
+export interface FileVisits {
+  readonly path: string;
+  readonly stamp: Stamp;
+  readonly layout: unknown;
+  readonly visits: Visit[];
+}
+
+/** Asks any thread for scattered records. */
+export interface PickRequest {
+  readonly files: readonly FileVisits[];
+}
+
+export interface Picked {
+  /** The good records, in the order that they were asked for. */
+  readonly column: Column;
+  /** Their rows count all of the records that were asked for. */
+  readonly problems: readonly Problem[];
+}
+
+type Outcome = Row | Omit<Problem, 'row'>;
+
+/** It never rejects: whatever goes wrong is a problem of the records that it affects. */
+export async function readPicked<Options extends FileOptions, Layout>(
+  format: Format<Options, Layout>,
+  { files }: PickRequest,
+  options: Options,
+): Promise<Picked> {
+  const rows: Row[] = [];
+  const problems: Problem[] = [];
+  for (const file of files) {
+    for (const outcome of await visitFile(format, file, options)) {
+      if (outcome instanceof Row) rows.push(outcome);
+      else problems.push({ ...outcome, row: rows.length + problems.length });
+    }
+  }
+  const column = rows.length > 0 ? gather(select(rows), allocateOwned) : valueColumn([]);
+  return { column, problems };
+}
+
+/** The reads overlap, which is what makes a disk quick at them. */
+async function visitFile<Options extends FileOptions, Layout>(
+  format: Format<Options, Layout>,
+  { path, stamp, layout, visits }: FileVisits,
+  options: Options,
+): Promise<Outcome[]> {
+  const opening = localStorage.open(path, stamp);
+  const outcomes = await Promise.all(
+    visits.map(async (visit) => {
+      try {
+        const contents = new PlainContents(path, await opening);
+        return await readVisit(format, { contents, options, layout: layout as Layout }, visit);
+      } catch (error) {
+        return visit.rows.map(() => ({ code: codeOf(error), message: messageOf(error) }));
+      }
+    }),
+  );
+  (await opening.catch(() => undefined))?.close();
+  return outcomes.flat();
+}
+
+async function readVisit<Options extends FileOptions, Layout>(
+  format: Format<Options, Layout>,
+  file: OpenFile<Options, Layout>,
+  { from, stop, rows }: Visit,
+): Promise<Outcome[]> {
+  const outcomes: Outcome[] = [];
+  for (let [place, first] = [from, 0]; ;) {
+    const { column, problems, next, isLast } = await format.read(file, place, stop);
+    const table = { column, rowBytes: 0, sourceOf: undefined };
+    const bad = new Map(problems?.map((problem) => [problem.row, problem]));
+    while (rows[outcomes.length] < first + column.length) {
+      const row = rows[outcomes.length] - first;
+      outcomes.push(bad.get(row) ?? new Row(table, row));
+    }
+    if (outcomes.length === rows.length) return outcomes;
+    if (isLast || next.offset >= stop) {
+      throw new MillraceError('ERR_DATA_LOSS', 'the file changed while it was being read.');
+    }
+    [place, first] = [next, first + column.length];
+  }
+}
