@@ -13,6 +13,7 @@ import './sample.ts';
 import './scan.ts';
 import './shard.ts';
 import './shuffle.ts';
+import './global-shuffle.ts';
 import './skip.ts';
 import './take.ts';
 import './take-while.ts';

@@ -15,6 +15,7 @@ export const innerValues = (x: number) => Array.from({ length: x % 7 }, (_, i) =
 
 export const functions = {
   scramble: (x: number, { index }: Context) => (x * 7 + index) % 1009,
+  next: (x: number) => x + 1,
   fail: (x: number, { args }: Context) => failSome(x, args as number),
   keep: (x: number) => x % 3 !== 0,
   keepOrFail: (x: number, { args }: Context) => failSome(x, args as number) % 3 !== 0,

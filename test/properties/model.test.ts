@@ -2,10 +2,7 @@ import test from 'ava';
 import fc from 'fast-check';
 import { isValue } from './model.ts';
 import { arbitrarySteps, build, report, type Step, type World } from './pipelines.ts';
-
-/** Set these to search further than a test run has time for. */
-const seed = Number(process.env.PROPERTY_SEED ?? 1);
-const numRuns = Number(process.env.PROPERTY_RUNS ?? 600);
+import { search } from './search.ts';
 
 /** One stretch of reading between two restores. */
 const arbitraryLeg = fc.record({
@@ -79,11 +76,6 @@ test('random pipelines give what the array model gives, through any chain of res
     },
   );
   await t.notThrowsAsync(
-    fc.assert(property, {
-      seed,
-      numRuns,
-      examples: [[reportedDuringDelivery]],
-      includeErrorInReport: true,
-    }),
+    fc.assert(property, { ...search(600), examples: [[reportedDuringDelivery]] }),
   );
 });
