@@ -6,8 +6,11 @@ import { PassIterator, type DatasetIterator } from './engine/iterator.ts';
 import { Pass, type IteratorOptions } from './engine/pass.ts';
 import { invalidArgument } from './errors.ts';
 import { checkFunction } from './graph/call.ts';
+import type { Graph } from './graph/core/graph.ts';
 import { NODE } from './graph/node.ts';
 import type { Cardinality, Node } from './graph/operator.ts';
+import { toGraph } from './graph/to-graph.ts';
+import { serialize, type SerializeOptions } from './serialization/index.ts';
 import type { ElementSpec } from './tensor/spec.ts';
 import { write, type WriteOptions, type WriteResult } from './write.ts';
 
@@ -45,6 +48,16 @@ export abstract class Consumable<T> implements AsyncIterable<T> {
   /** The stages that the pipeline runs in, and where each runs. */
   explain(): string {
     return explain(this[NODE]);
+  }
+
+  /** The pipeline as it was written: each node after its inputs, and this one last. */
+  toGraph(): Graph<Readonly<Record<string, unknown>>> {
+    return toGraph(this[NODE]);
+  }
+
+  /** Bytes from which `Dataset.deserialize` makes a copy. Every function must be a kernel. */
+  serialize(options: SerializeOptions = {}): Uint8Array {
+    return serialize(this[NODE], options);
   }
 
   /** Starts a pass, or resumes one from a checkpoint. */

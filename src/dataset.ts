@@ -19,6 +19,8 @@ import { diskCache, type CacheOptions } from './io/cache/node.ts';
 import { fileList, type ListFilesOptions, type Patterns } from './io/file-list.ts';
 import { loadNode, type LoadOptions } from './io/written/node.ts';
 import * as ops from './operators/index.ts';
+import { registry } from './registry.ts';
+import { deserialize, type DeserializeOptions } from './serialization/index.ts';
 import type { DType } from './tensor/dtypes.ts';
 
 type Whole = number | bigint;
@@ -99,6 +101,11 @@ export class Dataset<T> extends Consumable<T> {
   /** The elements that `write` put in a folder, in any format. */
   static load<T = unknown>(directory: string | URL, options: LoadOptions = {}): Dataset<T> {
     return new Dataset(loadNode(directory, options));
+  }
+
+  /** A copy of the pipeline that `serialize` stored. */
+  static deserialize<T = unknown>(bytes: Uint8Array, options: DeserializeOptions = {}): Dataset<T> {
+    return new Dataset(deserialize(bytes, registry, options));
   }
 
   /** One element from each dataset at a time, until any of them ends. */

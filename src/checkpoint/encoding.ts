@@ -43,7 +43,7 @@ type StoredNotes = [
   inputKeys: number[],
 ];
 
-const packr = new Packr({ useRecords: false, useBigIntExtension: true, copyBuffers: true });
+export const packr = new Packr({ useRecords: false, useBigIntExtension: true, copyBuffers: true });
 
 export function encodeCheckpoint(checkpoint: Checkpoint): Uint8Array {
   const { fingerprint, keys, memories, epoch, position, dropped, mark, notes, shard } = checkpoint;

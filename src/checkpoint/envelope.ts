@@ -1,18 +1,42 @@
 import { crc32 } from 'node:zlib';
-import { MillraceError } from '../errors.ts';
+import { invalidArgument, MillraceError, type ErrorCode } from '../errors.ts';
 
-// Little-endian: magic, version (4 bytes), payload length (8), payload, CRC-32 of all before it (4).
-const MAGIC = Buffer.from('MILLRACE', 'latin1');
-const VERSION_OFFSET = MAGIC.length;
+/** What a kind of sealed bytes begins with, and how errors speak of it. */
+interface Kind {
+  readonly magic: Buffer;
+  readonly noun: string;
+  readonly writer: string;
+  readonly reader: string;
+  readonly code: ErrorCode;
+}
+
+const CHECKPOINT: Kind = {
+  magic: Buffer.from('MILLRACE', 'latin1'),
+  noun: 'checkpoint',
+  writer: 'save()',
+  reader: 'iterator({ restore })',
+  code: 'ERR_CHECKPOINT_CORRUPT',
+};
+
+export const PIPELINE: Kind = {
+  magic: Buffer.from('MILLPIPE', 'latin1'),
+  noun: 'serialized pipeline',
+  writer: 'serialize()',
+  reader: 'Dataset.deserialize()',
+  code: 'ERR_DATA_LOSS',
+};
+
+// Little-endian: magic (8 bytes), version (4), payload length (8), payload, CRC-32 of all before it (4).
+const VERSION_OFFSET = 8;
 const LENGTH_OFFSET = VERSION_OFFSET + 4;
 const PAYLOAD_OFFSET = LENGTH_OFFSET + 8;
 const CHECKSUM_BYTES = 4;
 
 /** Wraps a payload so that damage shows: MessagePack alone decodes most flipped bits happily. */
-export function seal(payload: Uint8Array, version: number): Uint8Array {
+export function seal(payload: Uint8Array, version: number, kind = CHECKPOINT): Uint8Array {
   const checksumOffset = PAYLOAD_OFFSET + payload.length;
   const sealed = Buffer.alloc(checksumOffset + CHECKSUM_BYTES);
-  sealed.set(MAGIC);
+  sealed.set(kind.magic);
   sealed.writeUInt32LE(version, VERSION_OFFSET);
   sealed.writeBigUInt64LE(BigInt(payload.length), LENGTH_OFFSET);
   sealed.set(payload, PAYLOAD_OFFSET);
@@ -21,31 +45,38 @@ export function seal(payload: Uint8Array, version: number): Uint8Array {
 }
 
 /** Checks and opens what `seal` made. The payload is a view of `bytes`. */
-export function unseal(bytes: Uint8Array): { version: number; payload: Uint8Array } {
+export function unseal(
+  bytes: Uint8Array,
+  kind = CHECKPOINT,
+): { version: number; payload: Uint8Array } {
   const sealed = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-  if (!sealed.subarray(0, MAGIC.length).equals(MAGIC.subarray(0, sealed.length))) {
-    throw corrupt('These bytes are not a checkpoint: they lack the header that save() writes.');
+  const { noun, writer } = kind;
+  const corrupt = (message: string): MillraceError => new MillraceError(kind.code, message);
+  const magic = sealed.subarray(0, VERSION_OFFSET);
+  if (!magic.equals(kind.magic.subarray(0, magic.length))) {
+    const other = [CHECKPOINT, PIPELINE].find((each) => magic.equals(each.magic));
+    throw other === undefined
+      ? corrupt(`These bytes are not a ${noun}: they lack the header that ${writer} writes.`)
+      : invalidArgument(
+          `These bytes are a ${other.noun}, not a ${noun}. Give them to ${other.reader}.`,
+        );
   }
   if (sealed.length < PAYLOAD_OFFSET) {
-    throw corrupt(`The checkpoint is cut short: it ends in its header, at byte ${sealed.length}.`);
+    throw corrupt(`The ${noun} is cut short: it ends in its header, at byte ${sealed.length}.`);
   }
   const checksumOffset = PAYLOAD_OFFSET + Number(sealed.readBigUInt64LE(LENGTH_OFFSET));
   const length = checksumOffset + CHECKSUM_BYTES;
   if (sealed.length < length) {
-    throw corrupt(`The checkpoint is cut short: it has ${sealed.length} of ${length} bytes.`);
+    throw corrupt(`The ${noun} is cut short: it has ${sealed.length} of ${length} bytes.`);
   }
   if (sealed.length > length) {
-    throw corrupt(`The checkpoint has trailing bytes: ${sealed.length} where ${length} belong.`);
+    throw corrupt(`The ${noun} has trailing bytes: ${sealed.length} where ${length} belong.`);
   }
   if (crc32(sealed.subarray(0, checksumOffset)) !== sealed.readUInt32LE(checksumOffset)) {
-    throw corrupt('The checkpoint is damaged: its checksum does not match its contents.');
+    throw corrupt(`The ${noun} is damaged: its checksum does not match its contents.`);
   }
   return {
     version: sealed.readUInt32LE(VERSION_OFFSET),
     payload: sealed.subarray(PAYLOAD_OFFSET, checksumOffset),
   };
-}
-
-function corrupt(message: string): MillraceError {
-  return new MillraceError('ERR_CHECKPOINT_CORRUPT', message);
 }

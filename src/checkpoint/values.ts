@@ -26,7 +26,7 @@ const Kind = {
   clone: 16,
 } as const;
 
-const MAX_DEPTH = 200;
+export const MAX_DEPTH = 200;
 const LONE_SURROGATE = /\p{Surrogate}/u;
 
 export class Unstorable extends Error {
@@ -37,6 +37,8 @@ export class Unstorable extends Error {
     return this.keys.slice(0, 12).reduce<string>(extendPath, '');
   }
 }
+
+export class TooDeep extends Unstorable {}
 
 /**
  * Spells a value with nothing but arrays, buffers and the primitives that msgpack keeps as they are.
@@ -106,7 +108,7 @@ class Writer {
     if (number !== undefined) return [Kind.reference, number];
     this.#numbers.set(value, this.#numbers.size);
     if (this.#takesClones && needsCloning(value)) return [Kind.clone, serialize(value)];
-    if (this.#depth++ === MAX_DEPTH) throw new Unstorable(`over ${MAX_DEPTH} levels deep`);
+    if (this.#depth++ === MAX_DEPTH) throw new TooDeep(`over ${MAX_DEPTH} levels deep`);
     const stored = this.#writeObject(value);
     checkProperties(value);
     this.#depth--;

@@ -3,10 +3,16 @@ import type { Context } from './context.ts';
 
 export type ElementFunction = (element: unknown, context: Context) => unknown;
 
+export interface ModuleOrigin {
+  readonly moduleUrl: string;
+  /** How many kernels its module had made before it, which is the same on every thread. */
+  readonly ordinal: number;
+}
+
 /** What all the `with` variants of one kernel share. */
 export interface KernelDefinition {
   /** How another thread gets the function: from a module's exports, or from its source text. */
-  readonly origin: { readonly moduleUrl: string } | { readonly source: string };
+  readonly origin: ModuleOrigin | { readonly source: string };
   /** The source text of the function and of its `setup`. */
   readonly text: string;
   /** Gives the function and its `setup` state on this thread. */

@@ -1,9 +1,10 @@
 import { basename } from 'node:path';
 import { invalidArgument, MillraceError, show } from '../errors.ts';
 import { drawKey } from '../random/seeds.ts';
+import type { Fields } from '../tensor/structure.ts';
 import type { Call } from './call.ts';
 import type { Node, Operator } from './operator.ts';
-import { checkOptionNames, type NodeOptions } from './params.ts';
+import { checkOptionNames, frozenCopy, type NodeOptions } from './params.ts';
 
 /** A `Dataset` shows its node under this key, so that nothing below the builder has to import it. */
 export const NODE = Symbol.for('millrace.node');
@@ -22,6 +23,8 @@ export function checkDataset(value: unknown, what: string): Node {
 
 interface Blueprint<Params> {
   readonly inputs?: readonly Node[];
+  /** The arguments besides the inputs and options, by name. They are kept as they are. */
+  readonly args?: Fields | undefined;
   readonly options: NodeOptions;
   /** The options that the operator takes besides `name`. */
   readonly known?: readonly string[];
@@ -49,6 +52,7 @@ export function createNode<Params>(operator: Operator<Params>, blueprint: Bluepr
       name,
       inputs,
       params,
+      settings: withOptions(blueprint.args, options),
       spec: operator.spec ? operator.spec(params, ...specs) : keptSpec,
       cardinality: operator.cardinality?.(params, ...counts) ?? 'unknown',
       depth,
@@ -60,6 +64,16 @@ export function createNode<Params>(operator: Operator<Params>, blueprint: Bluepr
     const node = typeof options?.name === 'string' ? options.name : `${op} #${depth}`;
     throw new MillraceError(error.code, `${node}: ${error.message}`, { node, cause: error.cause });
   }
+}
+
+function withOptions(args: Fields = {}, options: NodeOptions): Fields {
+  let settings = args;
+  for (const key of Object.keys(options)) {
+    const option: unknown = options[key as never];
+    if (key !== 'name' && option !== undefined)
+      settings = { ...settings, [key]: frozenCopy(option) };
+  }
+  return settings;
 }
 
 function checkName(name: unknown): string | undefined {

@@ -19,6 +19,8 @@ export interface Node<Params = unknown> {
   readonly name: string;
   readonly inputs: readonly Node[];
   readonly params: Params;
+  /** The arguments and options that it was built from, by name. Stored pipelines hold these. */
+  readonly settings: Readonly<Record<string, unknown>>;
   readonly spec: ElementSpec;
   readonly cardinality: Cardinality;
   /** Counts the nodes on the longest way from a source to here. */

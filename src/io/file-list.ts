@@ -1,10 +1,10 @@
-import { basename, isAbsolute, sep } from 'node:path';
+import { basename, isAbsolute, resolve, sep } from 'node:path';
 import { whenReady } from '../awaitable.ts';
 import { digest } from '../digest.ts';
 import { invalidArgument, MillraceError, show } from '../errors.ts';
 import { createNode } from '../graph/node.ts';
 import { defineOperator, type Cursor, type CursorContext, type Node } from '../graph/operator.ts';
-import { flag } from '../graph/params.ts';
+import { flag, frozenCopy } from '../graph/params.ts';
 import type { ShuffleOptions } from '../operators/shuffle.ts';
 import { indexedCursor } from '../operators/support/indexed.ts';
 import { ShuffleQueue } from '../operators/support/shuffle-queue.ts';
@@ -133,6 +133,7 @@ export const listerOf = (node: Node): Params['list'] | undefined =>
 /** The files that match any of the patterns. */
 export function fileList(given: Patterns, options: ListFilesOptions): Node {
   return createNode(operator, {
+    args: { patterns: frozenCopy(given) },
     options,
     known: ['cwd', 'shuffle', 'seed', 'reshuffle', 'allowEmpty'],
     params() {
@@ -153,6 +154,7 @@ export function fileList(given: Patterns, options: ListFilesOptions): Node {
 /** A reader's files, in the order that they are given. */
 export function inputFileList(given: Patterns, folder: string | URL | undefined): Node {
   return createNode(operator, {
+    args: { files: frozenCopy(given), cwd: frozenCopy(folder) },
     options: {},
     params() {
       const patterns = checkPatterns(given);
@@ -169,11 +171,16 @@ export function inputFileList(given: Patterns, folder: string | URL | undefined)
 /** The files that `list` finds in a folder. */
 export function folderFileList(
   directory: string | URL,
+  folder: string | URL | undefined,
   list: (path: string) => Promise<string[]>,
 ): Node {
   const path = checkFolder(directory);
   return createNode(operator, {
+    args: { directory: path, cwd: frozenCopy(folder) },
     options: {},
-    params: () => ({ patterns: [path], list: () => list(path), shuffle: undefined }),
+    params() {
+      const cwd = checkCwd(folder);
+      return { patterns: [path], list: () => list(resolve(cwd, path)), shuffle: undefined };
+    },
   });
 }

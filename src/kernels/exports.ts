@@ -27,23 +27,33 @@ export async function findAddress(definition: KernelDefinition): Promise<KernelA
   if (known !== undefined) return known;
   const { moduleUrl } = definition.origin as { moduleUrl: string };
   const path = moduleUrl.startsWith('file:') ? fileURLToPath(moduleUrl) : moduleUrl;
-  if (path === entryScript()) {
-    throw invalidArgument(
-      `The kernel is defined in the entry script ${path}, which every pool thread would run again. ` +
-        'Move it to a module of its own and export it there, or use inline().',
-    );
-  }
+  checkNotEntry(path);
   const exports: unknown = require.cache[path]?.exports ?? (await importLoaded(moduleUrl, path));
-  const keys = search(exports, definition);
-  if (keys === undefined) {
-    throw invalidArgument(
-      `The kernel is not exported from ${path}, so pool threads cannot load it. ` +
-        'Write `export const name = kernel(import.meta.url, fn)` at the top level of that module, ' +
-        'and bind values with name.with(args).',
-    );
+  for (const [keys, found] of exportedKernels(exports)) {
+    if (found === definition) return noteAddress(definition, { moduleUrl, keys });
   }
-  addresses.set(definition, { moduleUrl, keys });
-  return { moduleUrl, keys };
+  throw notExported(path);
+}
+
+export function noteAddress(definition: KernelDefinition, address: KernelAddress): KernelAddress {
+  addresses.set(definition, address);
+  return address;
+}
+
+export function checkNotEntry(path: string): void {
+  if (path !== entryScript()) return;
+  throw invalidArgument(
+    `The kernel is defined in the entry script ${path}, which every pool thread would run again. ` +
+      'Move it to a module of its own and export it there, or use inline().',
+  );
+}
+
+export function notExported(path: string): MillraceError {
+  return invalidArgument(
+    `The kernel is not exported from ${path}, so pool threads cannot load it. ` +
+      'Write `export const name = kernel(import.meta.url, fn)` at the top level of that module, ' +
+      'and bind values with name.with(args).',
+  );
 }
 
 function entryScript(): string | undefined {
@@ -72,11 +82,14 @@ function importLoaded(moduleUrl: string, path: string): Promise<unknown> {
 }
 
 /** Breadth first and by name, so that the same module always gives the same keys. */
-function search(exports: unknown, definition: KernelDefinition): string[] | undefined {
+export function* exportedKernels(exports: unknown): Generator<[string[], KernelDefinition]> {
   let level = [{ value: exports, keys: [] as string[] }];
-  for (let depth = 0; depth <= MAX_NESTING; depth++) {
-    const match = level.find(({ value }) => kernelOf(value)?.definition === definition);
-    if (match !== undefined) return match.keys;
+  for (let depth = 0; ; depth++) {
+    for (const { value, keys } of level) {
+      const kernel = kernelOf(value);
+      if (kernel !== undefined) yield [keys, kernel.definition];
+    }
+    if (depth === MAX_NESTING) return;
     level = level.flatMap(({ value, keys }) =>
       typeof value !== 'object' || value === null || ArrayBuffer.isView(value)
         ? []
@@ -85,7 +98,6 @@ function search(exports: unknown, definition: KernelDefinition): string[] | unde
             .map((key) => ({ value: (value as never)[key] as unknown, keys: [...keys, key] })),
     );
   }
-  return undefined;
 }
 
 export async function loadKernel(address: KernelAddress): Promise<KernelDefinition> {
@@ -105,14 +117,16 @@ export async function loadKernel(address: KernelAddress): Promise<KernelDefiniti
   );
 }
 
+export function needsTsx(moduleUrl: string): boolean {
+  const stripsTypes = (process.features as { typescript?: unknown }).typescript;
+  return !stripsTypes && /\.[cm]?tsx?$/.test(new URL(moduleUrl).pathname);
+}
+
 let tsxRegistration: Promise<unknown> | undefined;
 
 /** On Node 20, tsx does not reach worker threads by itself. */
-async function importWithLoader(moduleUrl: string): Promise<{ readonly default?: unknown }> {
-  const stripsTypes = (process.features as { typescript?: unknown }).typescript;
-  if (!stripsTypes && /\.[cm]?tsx?$/.test(new URL(moduleUrl).pathname)) {
-    await (tsxRegistration ??= registerTsx(moduleUrl));
-  }
+export async function importWithLoader(moduleUrl: string): Promise<{ readonly default?: unknown }> {
+  if (needsTsx(moduleUrl)) await (tsxRegistration ??= registerTsx(moduleUrl));
   return import(moduleUrl);
 }
 
@@ -134,7 +148,7 @@ function findTsx(moduleUrl: string): string {
   }
 }
 
-function cannotLoad(module: string, cause: unknown): MillraceError {
+export function cannotLoad(module: string, cause: unknown): MillraceError {
   const message = `Cannot load the kernel's module ${module}: ${messageOf(cause)}`;
   return new MillraceError('ERR_KERNEL', message, { cause });
 }

@@ -29,6 +29,8 @@ export interface KernelOptions<Args, Setup> {
   readonly setup?: (args: Args) => Setup;
 }
 
+const kernelCounts = new Map<string, number>();
+
 /**
  * Makes a function that runs in the pool. Pass `import.meta.url` (or `__filename`), and export the
  * result from that module.
@@ -49,7 +51,9 @@ export function kernel<In, Out, Args = undefined, Setup = undefined>(
     setup as ((args: unknown) => unknown) | undefined,
   );
   const text = [fn, setup ?? ''].map(String).join('\n');
-  return bindKernel({ origin: { moduleUrl }, text, prepare }, undefined);
+  const ordinal = kernelCounts.get(moduleUrl) ?? 0;
+  kernelCounts.set(moduleUrl, ordinal + 1);
+  return bindKernel({ origin: { moduleUrl, ordinal }, text, prepare }, undefined);
 }
 
 export function bindKernel<In, Out, Args>(

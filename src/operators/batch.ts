@@ -19,6 +19,7 @@ const operator = batchOperator('batch');
 export function batch(input: Node, size: number, options: BatchOptions): Node {
   return createNode(operator, {
     inputs: [input],
+    args: { size },
     options,
     known: ['dropRemainder', 'dtypes', 'collate'],
     params: () => ({ ...checkBatching(size, options), collation: checkCollation(input, options) }),

@@ -40,6 +40,7 @@ const operator = defineOperator<{ start: number }>({
 export function enumerate(input: Node, start: number, options: NodeOptions): Node {
   return createNode(operator, {
     inputs: [input],
+    args: { start },
     options,
     params: () => ({ start: integer('start', start) }),
   });

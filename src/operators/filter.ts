@@ -29,6 +29,7 @@ const operator = defineOperator<{ call: Call }>({
 export function filter(input: Node, predicate: unknown, options: CallOptions): Node {
   return createNode(operator, {
     inputs: [input],
+    args: { predicate },
     options,
     known: CALL_OPTIONS,
     params: () => ({ call: checkCall(predicate, 'verdict', options) }),

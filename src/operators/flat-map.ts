@@ -16,6 +16,7 @@ const operator = defineOperator<{ call: Call }, CycleState>({
 export function flatMap(input: Node, fn: unknown, options: CallOptions): Node {
   return createNode(operator, {
     inputs: [input],
+    args: { fn },
     options,
     known: CALL_OPTIONS,
     params: () => ({ call: checkCall(fn, 'inner', options) }),

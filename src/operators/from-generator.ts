@@ -26,6 +26,22 @@ interface Params {
 
 type AnyIterator = Iterator<unknown> | AsyncIterator<unknown>;
 
+function iteratorOf(given: unknown): AnyIterator {
+  const iterable = Object(given) as Partial<Iterable<unknown> & AsyncIterable<unknown>>;
+  const iterator = iterable[Symbol.asyncIterator]?.() ?? iterable[Symbol.iterator]?.();
+  if (iterator !== undefined) return iterator;
+  throw invalidArgument(`The function must return an iterable, but returned ${show(given)}.`);
+}
+
+/** A kernel answers with a promise while its module or its `setup` is awaited. */
+function promisedIterator(given: PromiseLike<unknown>): AsyncIterator<unknown> {
+  const ready = Promise.resolve(given).then(iteratorOf);
+  return {
+    next: async () => (await ready).next(),
+    return: async () => (await (await ready).return?.()) ?? { done: true, value: undefined },
+  };
+}
+
 /** The state says whether the generator has ended or failed. */
 class GeneratorCursor implements Cursor<boolean> {
   readonly #context: CursorContext;
@@ -86,10 +102,7 @@ class GeneratorCursor implements Cursor<boolean> {
 
   #start(): AnyIterator {
     const given = this.#params.generate(this.#reached);
-    const iterable = Object(given) as Partial<Iterable<unknown> & AsyncIterable<unknown>>;
-    const iterator = iterable[Symbol.asyncIterator]?.() ?? iterable[Symbol.iterator]?.();
-    if (iterator !== undefined) return iterator;
-    throw invalidArgument(`The function must return an iterable, but returned ${show(given)}.`);
+    return isThenable(given) ? promisedIterator(given) : iteratorOf(given);
   }
 
   /** Reads past the elements that were given before the checkpoint. */
@@ -121,6 +134,7 @@ const operator = defineOperator<Params, boolean>({
 /** The elements of an iterable that `generate` makes anew for each pass. */
 export function fromGenerator(generate: Params['generate'], options: GeneratorOptions): Node {
   return createNode(operator, {
+    args: { generate },
     options,
     known: ['resumable', 'spec'],
     params: () => ({

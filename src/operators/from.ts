@@ -16,12 +16,11 @@ const operator = defineOperator<{ data: unknown; rows: Rows }>({
 
 /** The slices along the first dimension of an array, a tensor, or a record of these. */
 export function from(source: unknown, options: NodeOptions): Node {
+  const data = snapshot(source);
   return createNode(operator, {
+    args: { data },
     options,
-    params() {
-      const data = snapshot(source);
-      return { data, rows: rowsOf(data, { isTuple: () => false }) };
-    },
+    params: () => ({ data, rows: rowsOf(data, { isTuple: () => false }) }),
   });
 }
 

@@ -37,6 +37,7 @@ export function groupByWindow(
 ): Node {
   return createNode(operator, {
     inputs: [input],
+    args: { key, size },
     options,
     known: [...CALL_OPTIONS, 'dropRemainder', 'dtypes', 'collate'],
     params: () => ({

@@ -22,7 +22,7 @@ export { random, type SeedOptions } from './random.ts';
 export { counter, range, type RangeDType, type RangeOptions } from './range.ts';
 export { rebatch } from './rebatch.ts';
 export { repeat } from './repeat.ts';
-export { sampleFrom, type SampleFromOptions } from './sample-from.ts';
+export { mix, sampleFrom, weightedChoices, type SampleFromOptions } from './sample-from.ts';
 export { sample } from './sample.ts';
 export { scan } from './scan.ts';
 export { shardHint } from './shard-hint.ts';

@@ -40,6 +40,7 @@ const operator = defineOperator<Cycle & { call: Call }, CycleState>({
 export function interleave(input: Node, fn: unknown, options: InterleaveOptions): Node {
   return createNode(operator, {
     inputs: [input],
+    args: { fn },
     options,
     known: [...CALL_OPTIONS, 'cycleLength', 'blockLength'],
     params: () => ({

@@ -27,6 +27,7 @@ const operator = defineOperator<{ call: Call; spec: ElementSpec }>({
 export function map(input: Node, fn: unknown, options: MapOptions): Node {
   return createNode(operator, {
     inputs: [input],
+    args: { fn },
     options,
     known: [...CALL_OPTIONS, 'spec'],
     params: () => ({ call: checkCall(fn, 'result', options), spec: checkSpec(options.spec) }),

@@ -24,6 +24,7 @@ const operator = batchOperator('paddedBatch');
 export function paddedBatch(input: Node, size: number, options: PaddedBatchOptions): Node {
   return createNode(operator, {
     inputs: [input],
+    args: { size },
     options,
     known: ['dropRemainder', 'dtypes', 'padValue', 'padTo'],
     params: () => ({

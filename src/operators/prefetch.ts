@@ -23,6 +23,7 @@ const operator = defineOperator<{ size: number | 'auto' }>({
 export function prefetch(input: Node, size: number | 'auto', options: NodeOptions): Node {
   return createNode(operator, {
     inputs: [input],
+    args: { size },
     options,
     params: () => ({ size: size === 'auto' ? size : integerOrInfinity('size', size, 0) }),
   });

@@ -44,6 +44,7 @@ const counterOperator = progression('counter');
 /** Counts from `start` by `step`, and ends before `stop`. */
 export function range(start: unknown, stop: unknown, step: unknown, options: RangeOptions): Node {
   return createNode(rangeOperator, {
+    args: { start, stop, step },
     options,
     known: ['dtype'],
     params() {
@@ -60,6 +61,7 @@ export function range(start: unknown, stop: unknown, step: unknown, options: Ran
 /** A range with no end. */
 export function counter(start: unknown, step: unknown, options: RangeOptions): Node {
   return createNode(counterOperator, {
+    args: { start, step },
     options,
     known: ['dtype'],
     params() {

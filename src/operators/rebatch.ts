@@ -68,6 +68,7 @@ const operator = defineOperator<Batching & { collation: Collation | 'none' }, St
 export function rebatch(input: Node, size: number, options: RemainderOptions): Node {
   return createNode(operator, {
     inputs: [input],
+    args: { size },
     options,
     known: ['dropRemainder'],
     params: () => ({

@@ -38,6 +38,7 @@ const operator = defineOperator<{ count: number }, number>({
 export function repeat(input: Node, count: number | undefined, options: NodeOptions): Node {
   return createNode(operator, {
     inputs: [input],
+    args: { count },
     options,
     params: () => ({ count: countOrAll(count ?? -1) }),
   });

@@ -1,7 +1,7 @@
 import { invalidArgument, show } from '../errors.ts';
 import { createNode } from '../graph/node.ts';
 import { defineOperator, type Node } from '../graph/operator.ts';
-import { checkOptionNames, flag } from '../graph/params.ts';
+import { checkOptionNames, flag, frozenCopy } from '../graph/params.ts';
 import { scramble, type Philox, type SeedPair } from '../random/philox.ts';
 import { toSeedPair } from '../random/seeds.ts';
 import { checkDatasets, choiceOperator, type ChooseOptions } from './choose-from.ts';
@@ -58,18 +58,36 @@ export function sampleFrom(datasets: unknown, options: SampleFromOptions): Node 
   const all = checkDatasets('sampleFrom', datasets);
   checkOptionNames(options, [...KNOWN, 'name']);
   const given = checkWeights(options.weights, all.length);
-  const seed = toSeedPair(options.seed);
-  const stopOnEmpty = flag('stopOnEmpty', options.stopOnEmpty, false);
+  toSeedPair(options.seed);
+  flag('stopOnEmpty', options.stopOnEmpty, false);
   const inputs = all.filter((_, which) => Math.fround(given[which]) > 0);
   if (inputs.length === 0) return take(all[0], 0, { name: options.name });
   if (inputs.length === 1) return inputs[0];
   const weights = given.filter((weight) => Math.fround(weight) > 0);
-  const choices = createNode(choicesOperator, { options: {}, params: () => ({ weights, seed }) });
-  return createNode(operator, {
-    inputs: [...inputs, choices],
+  const choices = weightedChoices(weights, { seed: options.seed });
+  return mix([...inputs, choices], { name: options.name, stopOnEmpty: options.stopOnEmpty });
+}
+
+/** The endless choices that a `sampleFrom` follows. */
+export function weightedChoices(given: readonly number[], options: SeedOptions): Node {
+  return createNode(choicesOperator, {
+    args: { weights: frozenCopy(given) },
     options,
-    known: KNOWN,
-    params: () => ({ count: inputs.length, stopOnEmpty }),
+    known: ['seed'],
+    params: () => ({ weights: checkWeights(given, given.length), seed: toSeedPair(options.seed) }),
+  });
+}
+
+/** The node of a `sampleFrom`. Its last input gives the choices. */
+export function mix(inputs: readonly Node[], options: ChooseOptions): Node {
+  return createNode(operator, {
+    inputs,
+    options,
+    known: ['stopOnEmpty'],
+    params: () => ({
+      count: inputs.length - 1,
+      stopOnEmpty: flag('stopOnEmpty', options.stopOnEmpty, false),
+    }),
   });
 }
 

@@ -28,6 +28,7 @@ const operator = defineOperator<{ rate: number; seed: SeedPair | undefined }>({
 export function sample(input: Node, rate: number, options: SeedOptions): Node {
   return createNode(operator, {
     inputs: [input],
+    args: { rate },
     options,
     known: ['seed'],
     params() {

@@ -93,6 +93,7 @@ export function scan(
 ): Node {
   return createNode(operator, {
     inputs: [input],
+    args: { initial, step },
     options,
     params: () => ({ initial, step: checkFunction(step, 'The second argument') }),
   });

@@ -51,6 +51,7 @@ export const shardOperator = defineOperator<Share>({
 export function shard(input: Node, count: number, index: number, options: NodeOptions): Node {
   return createNode(shardOperator, {
     inputs: [input],
+    args: { count, index },
     options,
     params: () => checkShare(count, index),
   });

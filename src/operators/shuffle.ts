@@ -135,6 +135,7 @@ const operator = defineOperator<Params, number>({
 export function shuffle(input: Node, bufferSize: number, options: ShuffleOptions): Node {
   return createNode(operator, {
     inputs: [input],
+    args: { bufferSize },
     options,
     known: ['seed', 'reshuffle'],
     params: () => ({

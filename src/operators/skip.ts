@@ -29,6 +29,7 @@ const operator = defineOperator<{ count: number }>({
 export function skip(input: Node, count: number, options: NodeOptions): Node {
   return createNode(operator, {
     inputs: [input],
+    args: { count },
     options,
     params: () => ({ count: countOrAll(count) }),
   });

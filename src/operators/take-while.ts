@@ -30,6 +30,7 @@ const operator = defineOperator<{ call: Call }, boolean>({
 export function takeWhile(input: Node, predicate: unknown, options: CallOptions): Node {
   return createNode(operator, {
     inputs: [input],
+    args: { predicate },
     options,
     known: CALL_OPTIONS,
     params: () => ({ call: checkCall(predicate, 'verdict', options) }),

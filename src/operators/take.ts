@@ -48,6 +48,7 @@ const operator = defineOperator<{ count: number }>({
 export function take(input: Node, count: number, options: NodeOptions): Node {
   return createNode(operator, {
     inputs: [input],
+    args: { count },
     options,
     params: () => ({ count: countOrAll(count) }),
   });

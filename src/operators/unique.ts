@@ -73,6 +73,7 @@ const operator = defineOperator<{ call: Call | undefined }, State>({
 export function unique(input: Node, key: unknown, options: CallOptions): Node {
   return createNode(operator, {
     inputs: [input],
+    args: { key },
     options,
     known: CALL_OPTIONS,
     params: () => ({ call: key === undefined ? undefined : checkCall(key, 'key', options) }),

@@ -104,6 +104,7 @@ const operator = defineOperator<Params, State>({
 export function window(input: Node, size: number, options: WindowOptions): Node {
   return createNode(operator, {
     inputs: [input],
+    args: { size },
     options,
     known: ['shift', 'stride', 'dropRemainder'],
     params: () => ({

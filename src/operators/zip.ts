@@ -101,11 +101,13 @@ const operator = defineOperator<Params>({
 export function zip(datasets: unknown, options: NodeOptions): Node {
   const isTuple = Array.isArray(datasets);
   const entries = isTuple || isRecord(datasets) ? Object.entries(datasets) : [];
+  const keys = Object.freeze(entries.map(([key]) => key));
   return createNode(operator, {
     inputs: entries.map(([key, dataset]) => checkDataset(dataset, `zip's "${key}"`)),
+    args: isTuple ? undefined : { keys },
     options,
     params() {
-      if (entries.length > 0) return { keys: entries.map(([key]) => key), isTuple };
+      if (entries.length > 0) return { keys, isTuple };
       throw invalidArgument(
         `It takes a record of one or more datasets, but got ${show(datasets)}.`,
       );

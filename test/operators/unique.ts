@@ -58,6 +58,7 @@ testOperator('unique', {
     yields: [ints([1]), ints([[1]])],
   },
   'tells apart values that look alike': {
+    unstorable: /an instance of Error/,
     build: () => Dataset.from([...distinct, ...distinct]).unique(),
     yields: distinct,
   },
@@ -71,6 +72,7 @@ testOperator('unique', {
     yields: secrets,
   },
   'fails an object whose contents are hidden': {
+    unstorable: /an instance of Secret/,
     build: () => Dataset.from<unknown[]>([1, { secret: secrets[0] }, 2]).unique(),
     yields: [1],
     fails: { message: /element 1: .*an instance of Secret/ },

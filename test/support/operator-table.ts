@@ -1,6 +1,7 @@
 import test, { type ExecutionContext } from 'ava';
 import { MillraceError, type Cardinality, type Dataset, type ErrorCode } from '../../src/index.ts';
 import { formatSpec } from '../../src/tensor/spec.ts';
+import { copyOf, hasClosure } from './operator-copy.ts';
 import { leaks } from './operator-leaks.ts';
 import { conforms } from './operator-spec.ts';
 import { readSome } from './resume.ts';
@@ -29,14 +30,16 @@ interface Runs {
   readonly fails?: { readonly code?: ErrorCode; readonly message: RegExp };
   /** What follows the failure when it is ignored. */
   readonly thenYields?: readonly unknown[];
+  /** How `serialize` refuses the row's data. */
+  readonly unstorable?: RegExp;
 }
 
 const THREADS = [0, 2];
 
 /**
  * Checks each row for its output, spec, cardinality, names and count, for a resume from every
- * position under another thread count, and for leaks after an early close. A row that fails is also
- * run with `ignoreErrors`.
+ * position under another thread count, for a serialization round trip, and for leaks after an early
+ * close. A row that fails is also run with `ignoreErrors`.
  */
 export function testOperator(op: string, rows: Readonly<Record<string, Refused | Runs>>): void {
   for (const [title, row] of Object.entries(rows)) {
@@ -49,6 +52,7 @@ export function testOperator(op: string, rows: Readonly<Record<string, Refused |
       }
       await checkDescription(t, row, row.op ?? op);
       await checkCount(t, row);
+      await checkRoundTrip(t, row, row.op ?? op);
       for (const threads of THREADS) {
         await checkResume(t, row, threads);
         if (row.fails) await checkResume(t, ignoringErrors(row), threads);
@@ -118,6 +122,22 @@ async function checkResume(t: ExecutionContext, row: Runs, threads: number) {
     const restore = checkpoints.at(-1);
     await readFrom(t, ignoringErrors(row), row.yields.length, { threads: other, restore });
   }
+}
+
+/** A copy is described alike, gives the same, and takes a checkpoint of the original. */
+async function checkRoundTrip(t: ExecutionContext, row: Runs, op: string) {
+  const original = row.build(t);
+  if (row.unstorable) return void t.throws(() => original.serialize(), { message: row.unstorable });
+  if (hasClosure(original)) t.throws(() => original.serialize(), { message: /is a closure/ });
+  const copied = { ...row, build: () => copyOf(row.build(t)) };
+  await checkDescription(t, copied, op);
+  await readFrom(t, copied, 0, { threads: 0 });
+  const middle = Math.ceil(row.yields.length / 2);
+  const iterator = original.iterator({ threads: 0 });
+  await readSome(iterator, middle);
+  const restore = iterator.save();
+  await iterator.return();
+  await readFrom(t, copied, middle, { threads: 2, restore });
 }
 
 async function checkEarlyClose(t: ExecutionContext, row: Runs, threads: number) {

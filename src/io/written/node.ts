@@ -1,8 +1,7 @@
-import { resolve } from 'node:path';
 import { NODE } from '../../graph/node.ts';
 import type { Node } from '../../graph/operator.ts';
 import { kernel } from '../../kernels/kernel.ts';
-import { checkCwd, folderFileList } from '../file-list.ts';
+import { folderFileList } from '../file-list.ts';
 import { Reader, type ReaderOptions } from '../reading/reader.ts';
 import { writtenFormat } from './format.ts';
 import { listShards } from './list-shards.ts';
@@ -14,10 +13,12 @@ const reader = new Reader(writtenFormat);
 export const readShard = kernel(import.meta.url, reader.readPart);
 
 export function loadNode(directory: string | URL, options: LoadOptions): Node {
-  const shards = folderFileList(directory, (path) =>
-    listShards(resolve(checkCwd(options.cwd), path)),
-  );
-  return shardsNode(shards, options);
+  return shardsNode(shardList(directory, options?.cwd), options);
+}
+
+/** The paths of the shards in a written folder. */
+export function shardList(directory: string | URL, cwd: string | URL | undefined): Node {
+  return folderFileList(directory, cwd, listShards);
 }
 
 /** Reads the shards whose paths a node gives. */
