@@ -1,3 +1,5 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { inspect } from 'node:util';
 import { nodeOf } from '../../src/graph/node.ts';
 import * as millrace from '../../src/index.ts';
@@ -43,11 +45,11 @@ export const examples: Record<string, () => millrace.Dataset<unknown>> = {
       .shuffle(9)
       .sample(0.7, { seed: [1, 2n] })
       .shard(2, 1)
-      .shardHint()
       .take(9)
       .cache()
       .enumerate(3)
       .prefetch(2),
+  hint: () => Dataset.range(9).shardHint().map(k.plus.with(1)),
   functions: () =>
     six()
       .flatMap(k.upTo)
@@ -106,12 +108,23 @@ export const examples: Record<string, () => millrace.Dataset<unknown>> = {
     Dataset.from([RED_PIXEL, RED_PIXEL]).map(decodeImage({ size: [1, 1], dtype: 'uint8' })),
 };
 
+/** The iterator's options for an example. Only a host can read a hint. */
+export const optionsOf = (name: string, threads = 0): millrace.IteratorOptions =>
+  name === 'hint' ? { threads, shard: { count: 2, index: 1, policy: 'hint' } } : { threads };
+
 export interface Recorded {
   bytes: string;
   /** Saved after one element. */
   checkpoint: string;
   elements: string[];
 }
+
+export const FOLDER = 'test/fixtures/pipelines';
+
+/** These are never recorded again, since users hold the like. */
+export const recorded = readdirSync(FOLDER).flatMap((file) =>
+  Object.entries<Recorded>(JSON.parse(readFileSync(join(FOLDER, file), 'utf8'))),
+);
 
 export const spell = (element: unknown): string =>
   JSON.stringify(element, (_, value: unknown) => {

@@ -1,5 +1,3 @@
-import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import test, { type ExecutionContext } from 'ava';
 import { Dataset } from '../../src/index.ts';
 import { registry } from '../../src/registry.ts';
@@ -7,14 +5,7 @@ import { BUILT_IN_KERNELS } from '../../src/serialization/built-in-kernels.ts';
 import { decodeGraph } from '../../src/serialization/format.ts';
 import { createTree } from '../io/helpers.ts';
 import { readSome } from '../support/resume.ts';
-import { examples, KERNEL_ROOT, spell, type Recorded } from './examples.ts';
-
-const FOLDER = 'test/fixtures/pipelines';
-
-// These are never recorded again: users hold the like. A new op gets a file of its own.
-const recorded = readdirSync(FOLDER).flatMap((file) =>
-  Object.entries<Recorded>(JSON.parse(readFileSync(join(FOLDER, file), 'utf8'))),
-);
+import { examples, KERNEL_ROOT, optionsOf, recorded, spell } from './examples.ts';
 
 /** A cache's folder is resolved when it is built, and readers' paths when they are read. */
 function elsewhere<T>(t: ExecutionContext, build: () => T): T {
@@ -33,9 +24,12 @@ const load = (t: ExecutionContext, bytes: Uint8Array) =>
 for (const [name, { bytes, checkpoint, elements }] of recorded) {
   test.serial(`the stored pipeline "${name}" still loads, and takes its checkpoint`, async (t) => {
     const copy = () => load(t, Buffer.from(bytes, 'base64'));
-    t.deepEqual((await copy().toArray({ threads: 0 })).map(spell), elements);
+    t.deepEqual((await copy().toArray(optionsOf(name))).map(spell), elements);
     const restore = Buffer.from(checkpoint, 'base64');
-    t.deepEqual((await copy().toArray({ threads: 1, restore })).map(spell), elements.slice(1));
+    t.deepEqual(
+      (await copy().toArray({ ...optionsOf(name, 1), restore })).map(spell),
+      elements.slice(1),
+    );
   });
 }
 
@@ -57,11 +51,11 @@ for (const [name, build] of Object.entries(examples)) {
     const original = elsewhere(t, build);
     const bytes = original.serialize({ kernelRoot: KERNEL_ROOT });
     t.deepEqual(load(t, bytes).serialize({ kernelRoot: KERNEL_ROOT }), bytes);
-    const iterator = original.iterator({ threads: 0 });
+    const iterator = original.iterator(optionsOf(name));
     const first = await readSome(iterator, 1);
     const restore = iterator.save();
     const rest = await readSome(iterator, Infinity);
-    t.deepEqual(await load(t, bytes).toArray({ threads: 0 }), [...first, ...rest]);
-    t.deepEqual(await load(t, bytes).toArray({ threads: 0, restore }), rest);
+    t.deepEqual(await load(t, bytes).toArray(optionsOf(name)), [...first, ...rest]);
+    t.deepEqual(await load(t, bytes).toArray({ ...optionsOf(name), restore }), rest);
   });
 }
