@@ -43,7 +43,13 @@ type StoredNotes = [
   inputKeys: number[],
 ];
 
-export const packr = new Packr({ useRecords: false, useBigIntExtension: true, copyBuffers: true });
+export const packr = new Packr({
+  useRecords: false,
+  useBigIntExtension: true,
+  copyBuffers: true,
+  // Otherwise bytes could decode to an array that holds itself.
+  structuredClone: false,
+});
 
 export function encodeCheckpoint(checkpoint: Checkpoint): Uint8Array {
   const { fingerprint, keys, memories, epoch, position, dropped, mark, notes, shard } = checkpoint;

@@ -1,10 +1,10 @@
 import { basename } from 'node:path';
 import { invalidArgument, MillraceError, show } from '../errors.ts';
 import { drawKey } from '../random/seeds.ts';
-import type { Fields } from '../tensor/structure.ts';
+import { isRecord, mapFields, type Fields } from '../tensor/structure.ts';
 import type { Call } from './call.ts';
 import type { Node, Operator } from './operator.ts';
-import { checkOptionNames, frozenCopy, type NodeOptions } from './params.ts';
+import { checkOptionNames, type NodeOptions } from './params.ts';
 
 /** A `Dataset` shows its node under this key, so that nothing below the builder has to import it. */
 export const NODE = Symbol.for('millrace.node');
@@ -23,8 +23,10 @@ export function checkDataset(value: unknown, what: string): Node {
 
 interface Blueprint<Params> {
   readonly inputs?: readonly Node[];
-  /** The arguments besides the inputs and options, by name. They are kept as they are. */
+  /** The arguments besides the inputs and options, by name. */
   readonly args?: Fields | undefined;
+  /** Those that hold elements, which are too large to copy. */
+  readonly data?: Fields;
   readonly options: NodeOptions;
   /** The options that the operator takes besides `name`. */
   readonly known?: readonly string[];
@@ -52,7 +54,7 @@ export function createNode<Params>(operator: Operator<Params>, blueprint: Bluepr
       name,
       inputs,
       params,
-      settings: withOptions(blueprint.args, options),
+      settings: settingsOf(blueprint),
       spec: operator.spec ? operator.spec(params, ...specs) : keptSpec,
       cardinality: operator.cardinality?.(params, ...counts) ?? 'unknown',
       depth,
@@ -66,14 +68,19 @@ export function createNode<Params>(operator: Operator<Params>, blueprint: Bluepr
   }
 }
 
-function withOptions(args: Fields = {}, options: NodeOptions): Fields {
-  let settings = args;
-  for (const key of Object.keys(options)) {
-    const option: unknown = options[key as never];
-    if (key !== 'name' && option !== undefined)
-      settings = { ...settings, [key]: frozenCopy(option) };
+function settingsOf({ args = {}, data, options }: Blueprint<unknown>): Fields {
+  const settings: Record<string, unknown> = { ...data };
+  for (const [key, value] of [...Object.entries(args), ...Object.entries(options)]) {
+    if (key !== 'name' && value !== undefined) settings[key] = frozenCopy(value);
   }
-  return settings;
+  return Object.freeze(settings);
+}
+
+/** Later changes to the caller's objects cannot reach it. A URL becomes its text. */
+function frozenCopy(setting: unknown): unknown {
+  if (setting instanceof URL) return setting.href;
+  if (Array.isArray(setting)) return Object.freeze(setting.map(frozenCopy));
+  return isRecord(setting) ? Object.freeze(mapFields(setting, frozenCopy)) : setting;
 }
 
 function checkName(name: unknown): string | undefined {

@@ -1,5 +1,5 @@
 import { invalidArgument, show } from '../errors.ts';
-import { isRecord, mapFields } from '../tensor/structure.ts';
+import { isRecord } from '../tensor/structure.ts';
 
 export interface NodeOptions {
   /** Names the operator in errors and in `explain()`. */
@@ -46,12 +46,4 @@ export function checkOptionNames(options: unknown, known: readonly string[]): vo
     if (known.includes(key) || options[key] === undefined) continue;
     throw invalidArgument(`There is no option "${key}". The options are ${known.join(', ')}.`);
   }
-}
-
-/** A setting that later changes to the caller's objects cannot reach. A URL becomes its text. */
-export function frozenCopy(setting: unknown): unknown {
-  if (typeof setting !== 'object') return setting;
-  if (setting instanceof URL) return setting.href;
-  if (Array.isArray(setting)) return Object.freeze(setting.map(frozenCopy));
-  return isRecord(setting) ? Object.freeze(mapFields(setting, frozenCopy)) : setting;
 }

@@ -1,4 +1,4 @@
-import { setField, type Fields } from '../tensor/structure.ts';
+import type { Fields } from '../tensor/structure.ts';
 import { Graph, type GraphNode } from './core/graph.ts';
 import { isNodeName } from './core/ports.ts';
 import { nodesOf } from './node.ts';
@@ -13,7 +13,7 @@ export function plainNodes(nodes: readonly Node[]): GraphNode<Fields>[] {
     name: names.get(node)!,
     op: node.op,
     inputs: node.inputs.map((input) => names.get(input)!),
-    params: withoutUndefined(node.settings),
+    params: node.settings,
   }));
 }
 
@@ -35,12 +35,4 @@ function uniqueNames(nodes: readonly Node[]): Map<Node, string> {
   return new Map(
     nodes.map((node) => [node, owners.get(node.name) === node ? node.name : numbered(node.name)]),
   );
-}
-
-function withoutUndefined(settings: Fields): Fields {
-  const params: Record<string, unknown> = {};
-  for (const key of Object.keys(settings)) {
-    if (settings[key] !== undefined) setField(params, key, settings[key]);
-  }
-  return params;
 }

@@ -4,7 +4,7 @@ import { digest } from '../digest.ts';
 import { invalidArgument, MillraceError, show } from '../errors.ts';
 import { createNode } from '../graph/node.ts';
 import { defineOperator, type Cursor, type CursorContext, type Node } from '../graph/operator.ts';
-import { flag, frozenCopy } from '../graph/params.ts';
+import { flag } from '../graph/params.ts';
 import type { ShuffleOptions } from '../operators/shuffle.ts';
 import { indexedCursor } from '../operators/support/indexed.ts';
 import { ShuffleQueue } from '../operators/support/shuffle-queue.ts';
@@ -133,7 +133,7 @@ export const listerOf = (node: Node): Params['list'] | undefined =>
 /** The files that match any of the patterns. */
 export function fileList(given: Patterns, options: ListFilesOptions): Node {
   return createNode(operator, {
-    args: { patterns: frozenCopy(given) },
+    args: { patterns: given },
     options,
     known: ['cwd', 'shuffle', 'seed', 'reshuffle', 'allowEmpty'],
     params() {
@@ -154,7 +154,7 @@ export function fileList(given: Patterns, options: ListFilesOptions): Node {
 /** A reader's files, in the order that they are given. */
 export function inputFileList(given: Patterns, folder: string | URL | undefined): Node {
   return createNode(operator, {
-    args: { files: frozenCopy(given), cwd: frozenCopy(folder) },
+    args: { files: given, cwd: folder },
     options: {},
     params() {
       const patterns = checkPatterns(given);
@@ -176,7 +176,7 @@ export function folderFileList(
 ): Node {
   const path = checkFolder(directory);
   return createNode(operator, {
-    args: { directory: path, cwd: frozenCopy(folder) },
+    args: { directory: path, cwd: folder },
     options: {},
     params() {
       const cwd = checkCwd(folder);

@@ -18,7 +18,7 @@ const operator = defineOperator<{ data: unknown; rows: Rows }>({
 export function from(source: unknown, options: NodeOptions): Node {
   const data = snapshot(source);
   return createNode(operator, {
-    args: { data },
+    data: { data },
     options,
     params: () => ({ data, rows: rowsOf(data, { isTuple: () => false }) }),
   });

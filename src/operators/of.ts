@@ -14,5 +14,5 @@ const operator = defineOperator<{ value: unknown }>({
 
 /** One element. */
 export function of(value: unknown, options: NodeOptions): Node {
-  return createNode(operator, { args: { value }, options, params: () => ({ value }) });
+  return createNode(operator, { data: { value }, options, params: () => ({ value }) });
 }

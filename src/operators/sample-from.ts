@@ -1,7 +1,7 @@
 import { invalidArgument, show } from '../errors.ts';
 import { createNode } from '../graph/node.ts';
 import { defineOperator, type Node } from '../graph/operator.ts';
-import { checkOptionNames, flag, frozenCopy } from '../graph/params.ts';
+import { checkOptionNames, flag } from '../graph/params.ts';
 import { scramble, type Philox, type SeedPair } from '../random/philox.ts';
 import { toSeedPair } from '../random/seeds.ts';
 import { checkDatasets, choiceOperator, type ChooseOptions } from './choose-from.ts';
@@ -71,7 +71,7 @@ export function sampleFrom(datasets: unknown, options: SampleFromOptions): Node 
 /** The endless choices that a `sampleFrom` follows. */
 export function weightedChoices(given: readonly number[], options: SeedOptions): Node {
   return createNode(choicesOperator, {
-    args: { weights: frozenCopy(given) },
+    args: { weights: given },
     options,
     known: ['seed'],
     params: () => ({ weights: checkWeights(given, given.length), seed: toSeedPair(options.seed) }),

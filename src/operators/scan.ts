@@ -93,7 +93,8 @@ export function scan(
 ): Node {
   return createNode(operator, {
     inputs: [input],
-    args: { initial, step },
+    data: { initial },
+    args: { step },
     options,
     params: () => ({ initial, step: checkFunction(step, 'The second argument') }),
   });

@@ -101,7 +101,7 @@ const operator = defineOperator<Params>({
 export function zip(datasets: unknown, options: NodeOptions): Node {
   const isTuple = Array.isArray(datasets);
   const entries = isTuple || isRecord(datasets) ? Object.entries(datasets) : [];
-  const keys = Object.freeze(entries.map(([key]) => key));
+  const keys = entries.map(([key]) => key);
   return createNode(operator, {
     inputs: entries.map(([key, dataset]) => checkDataset(dataset, `zip's "${key}"`)),
     args: isTuple ? undefined : { keys },

@@ -53,24 +53,39 @@ function locationOf(definition: KernelDefinition, root: KernelRoot): KernelLocat
   throw new MillraceError('ERR_UNSUPPORTED', `millrace's kernel ${key} cannot be serialized.`);
 }
 
+/** All the `with` variants of a kernel share one check of its place and one search for it. */
 export function admitter(root: KernelRoot, allowInline: boolean): Admitter {
-  return (kernel, all) => {
-    const bind = (definition: KernelDefinition): unknown => bindKernel(definition, kernel.args);
-    if ('source' in kernel) {
-      if (allowInline) return () => bind(definitionFromSource(kernel.source));
+  const finders = new Map<string, () => KernelDefinition>();
+  return ({ args, ...location }, all) => {
+    const key = JSON.stringify(location);
+    if (!finders.has(key)) finders.set(key, once(finderOf(location, all)));
+    return () => bindKernel(finders.get(key)!(), args);
+  };
+
+  function finderOf(
+    location: KernelLocation,
+    all: readonly KernelLocation[],
+  ): () => KernelDefinition {
+    if ('source' in location) {
+      if (allowInline) return () => definitionFromSource(location.source);
       throw invalidArgument(
         'Its function is inline source, which can do whatever this process can. ' +
           'Pass { allowInline: true } if you trust the bytes.',
       );
     }
-    if ('module' in kernel) {
+    if ('module' in location) {
       const modules = (): string[] => all.flatMap((each) => ('module' in each ? each.module : []));
-      const moduleUrl = root.locate(kernel.module, modules);
-      return () => bind(kernelAt(moduleUrl, kernel.keys));
+      const moduleUrl = root.locate(location.module, modules);
+      return () => kernelAt(moduleUrl, location.keys);
     }
-    const found = BUILT_IN_KERNELS.find(({ name }) => name === kernel.builtIn);
-    if (found !== undefined) return () => bind(kernelAt(found.moduleUrl, [found.exported]));
-    const message = `This millrace has no kernel "${kernel.builtIn}". Upgrade it.`;
+    const found = BUILT_IN_KERNELS.find(({ name }) => name === location.builtIn);
+    if (found !== undefined) return () => kernelAt(found.moduleUrl, [found.exported]);
+    const message = `This millrace has no kernel "${location.builtIn}". Upgrade it.`;
     throw new MillraceError('ERR_UNSUPPORTED', message);
-  };
+  }
+}
+
+function once<Result>(compute: () => Result): () => Result {
+  let result: Result | undefined;
+  return () => (result ??= compute());
 }

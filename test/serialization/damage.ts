@@ -1,4 +1,5 @@
 import test from 'ava';
+import { Packr } from 'msgpackr';
 import { packr } from '../../src/checkpoint/encoding.ts';
 import { PIPELINE, seal } from '../../src/checkpoint/envelope.ts';
 import { Dataset, type ErrorCode } from '../../src/index.ts';
@@ -44,6 +45,9 @@ const mapping = (kernel: object) =>
     kernels: [kernel as never],
   });
 
+const cyclic: unknown[] = [];
+cyclic.push(cyclic);
+
 const BAD: Record<string, [Uint8Array, RegExp, ErrorCode?]> = {
   'a duplicate name': [graph(range, take('r', 'r')), /two nodes named "r"/],
   'a missing input': [graph(take('t', 'gone')), /"t" reads "gone", which is missing/],
@@ -69,6 +73,11 @@ const BAD: Record<string, [Uint8Array, RegExp, ErrorCode?]> = {
   'a kernel of two kinds': [
     mapping({ builtIn: 'tokenize', source: '1' }),
     /kernel 0/,
+    'ERR_DATA_LOSS',
+  ],
+  'an array that holds itself': [
+    seal(new Packr({ structuredClone: true }).pack(cyclic), 1, PIPELINE),
+    /cannot be read/,
     'ERR_DATA_LOSS',
   ],
   'deep nesting': [arrays(300), /200 levels/, 'ERR_LIMIT'],

@@ -83,6 +83,13 @@ test('later changes to arguments and options do not reach the bytes', (t) => {
   t.deepEqual(dataset.serialize(), before);
 });
 
+test('arguments are checked before they are copied', (t) => {
+  const cyclic: unknown[] = [];
+  cyclic.push(cyclic);
+  t.throws(() => Dataset.listFiles(cyclic as never), { code: 'ERR_INVALID_ARGUMENT' });
+  t.throws(() => readLines(cyclic as never), { code: 'ERR_INVALID_ARGUMENT' });
+});
+
 test("a copy's onError is the kernel", async (t) => {
   const dataset = Dataset.range(2).map(k.invert, { name: 'unheard of' });
   t.deepEqual(await copyOf(dataset.ignoreErrors({ onError: k.hear })).toArray({ threads: 0 }), [1]);

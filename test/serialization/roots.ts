@@ -137,6 +137,18 @@ test('only a kernel among the exports is called', (t) => {
   t.false(k.heard.includes('called'));
 });
 
+test("a module's exports are searched once for all the variants of a kernel", async (t) => {
+  const root = createTree(t);
+  const source = `import { kernel } from ${PACKAGE};
+    const inner = kernel(import.meta.url, (x) => x + 1);
+    export let searches = 0;
+    export const group = { get inner() { return searches++, inner; } };`;
+  await write(join(root, 'k.mjs'), source);
+  const location = { module: 'k.mjs', keys: ['group', 'inner'] };
+  Dataset.deserialize(mapping(location, location, location), { kernelRoot: root });
+  t.is((await import(pathToFileURL(join(root, 'k.mjs')).href)).searches, 1);
+});
+
 test('a module with a top-level await is stored and loaded without one', async (t) => {
   const root = createTree(t);
   const source = `import { kernel } from ${PACKAGE};

@@ -11,7 +11,7 @@ import {
   type Node,
   type Origin,
 } from '../../graph/operator.ts';
-import { frozenCopy, type NodeOptions } from '../../graph/params.ts';
+import type { NodeOptions } from '../../graph/params.ts';
 import type { Picks } from '../../graph/picks.ts';
 import { sameCardinality } from '../../operators/support/cardinality.ts';
 import { checkFolder } from '../file-list.ts';
@@ -166,7 +166,7 @@ const operator = defineOperator<Params, State | undefined>({
 export function diskCache(input: Node, directory: string | URL, options: CacheOptions): Node {
   return createNode(operator, {
     inputs: [input],
-    args: { directory: frozenCopy(directory) },
+    args: { directory },
     options,
     known: ['key'],
     params() {
