@@ -78,6 +78,7 @@ const builders: Readonly<Record<string, Builder>> = {
   fileNames: unary(ops.fileNames),
   filter: unary((input, { predicate, ...rest }) => ops.filter(input, predicate, rest)),
   flatMap: unary((input, { fn, ...rest }) => ops.flatMap(input, fn, rest)),
+  globalShuffle: unary(ops.globalShuffle),
   groupByWindow: unary((input, { key, size, ...rest }) =>
     ops.groupByWindow(input, key, size, rest),
   ),

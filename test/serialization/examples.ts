@@ -83,6 +83,7 @@ export const examples: Record<string, () => millrace.Dataset<unknown>> = {
       cycleLength: 2,
     });
   },
+  globalShuffle: () => six().map(k.jitter).globalShuffle({ reshuffle: false }),
   readArrow: () => millrace.readArrow('arrow/flat.arrow', { cwd }).take(2),
   readCsv: () => millrace.readCsv('csv/tabs.tsv', { cwd, delimiter: '\t', header: false }),
   readFixedLength: () =>

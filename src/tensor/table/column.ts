@@ -133,10 +133,14 @@ const SHORTEST_POINTING_SLICE = 13;
 const detached = (slice: string): string =>
   slice.length < SHORTEST_POINTING_SLICE ? slice : ` ${slice}`.slice(1);
 
+/** A column's bytes become a `Buffer` as they cross threads, but a tensor's data is never one. */
+const asPlain = (view: TypedArray): TypedArray =>
+  view instanceof Buffer ? new Uint8Array(view.buffer, view.byteOffset, view.length) : view;
+
 function fixedAt({ dtype, shape, data }: FixedColumn, row: number): unknown {
   if (shape.length === 0) return dtype === 'bool' ? data[row] !== 0 : data[row];
   const size = sizeOf(shape);
-  return new Tensor(dtype, data.subarray(row * size, (row + 1) * size), shape);
+  return new Tensor(dtype, asPlain(data.subarray(row * size, (row + 1) * size)), shape);
 }
 
 function raggedAt({ form, dtype, data, starts, ends }: RaggedColumn, row: number): unknown {
@@ -147,7 +151,7 @@ function raggedAt({ form, dtype, data, starts, ends }: RaggedColumn, row: number
   }
   const view = data.subarray(starts[row], ends[row]);
   if (form === 'bytes') return asBuffer(view);
-  return form === 'typed' ? view : new Tensor(dtype, view);
+  return form === 'typed' ? view : new Tensor(dtype, asPlain(view));
 }
 
 function recordAt({ names, fields }: RecordColumn, row: number): unknown {
