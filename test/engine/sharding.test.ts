@@ -185,7 +185,7 @@ const packed = () =>
     .map((id) => new Int32Array(1 + (id % 3)).fill(id))
     .pack({ length: 8, strategy: 'firstFit' })
     .batch(3)
-    .map(({ values }) => [...new Set(values.data as Int32Array)].filter(Boolean));
+    .map(({ values }) => [...new Set(values.data)].filter(Boolean));
 
 for (const count of [3, 1, 6]) {
   test(`saved on 4 shards and resumed on ${count}, each id is seen once`, async (t) => {

@@ -17,7 +17,7 @@ const jitter = (x: number, { index, random }: Context) => x + index + Math.floor
 const steps = {
   closure: (input: Numbers) => input.map(jitter),
   overlapped: (input: Numbers) => input.map(async (x, at) => jitter(x, at), { concurrency: 3 }),
-  kernel: (input: Numbers) => input.map(kernels.scramble as never) as Numbers,
+  kernel: (input: Numbers) => input.map<number>(kernels.scramble as never),
   draw: (input: Numbers) => input.map(draw).map((x) => Math.floor(x * 1000)),
   fail: (input: Numbers, n: number) => input.map((x) => failSome(x, n + 4)),
   prefetch: (input: Numbers, n: number) => input.prefetch(n),
