@@ -1,4 +1,5 @@
 import { createRequire } from 'node:module';
+import { setImmediate } from 'node:timers';
 import { fileURLToPath } from 'node:url';
 import { workerData } from 'node:worker_threads';
 import { messageOf } from '../errors.ts';
@@ -25,5 +26,9 @@ function wake(): void {
 }
 
 process.on('exit', wake);
-port.postMessage(await describe(moduleUrls[0]));
-wake();
+// Being woken, the caller ends this thread. On Node 24 that aborts the process if a module with a
+// top-level await is just finishing, so this one has none, and waits a turn for the kernel's.
+void describe(moduleUrls[0]).then((answer) => {
+  port.postMessage(answer);
+  setImmediate(wake);
+});
