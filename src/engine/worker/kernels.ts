@@ -46,12 +46,21 @@ export function loadSteps(
   );
 }
 
+let importing: Promise<unknown> = Promise.resolve();
+
+/** From Node 24 on, a CommonJS module cannot require one that another import is still loading. */
+function importInTurn({ address }: KernelReference): ReturnType<typeof loadKernel> {
+  const turn = importing.then(() => loadKernel(address));
+  importing = turn.catch(() => undefined);
+  return turn;
+}
+
 /** Loading a module or a model counts against no call's time limit. */
 async function load(reference: KernelReference, culprit: Culprit): Promise<Loaded> {
   const beacon = poolThread!.beacon!;
   beacon[Beacon.untimed]++;
   try {
-    const definition = await loadKernel(reference.address).catch((error: unknown) => {
+    const definition = await importInTurn(reference).catch((error: unknown) => {
       throw locate(error, culprit);
     });
     const [args] = unpack(reference.args);
