@@ -11,6 +11,7 @@ import { ShuffleQueue } from '../operators/support/shuffle-queue.ts';
 import { shuffleWords, type ShuffleSeed } from '../operators/support/words.ts';
 import { toSeedPair } from '../random/seeds.ts';
 import { scalarSpec } from '../tensor/spec.ts';
+import { listingName } from './cache/sources.ts';
 import { listFiles, listInputFiles } from './list-files.ts';
 import { toPath } from './pattern.ts';
 
@@ -30,6 +31,8 @@ interface Params {
   readonly patterns: readonly string[];
   readonly list: (signal: AbortSignal) => Promise<string[]>;
   readonly shuffle: ShuffleSeed | undefined;
+  /** By which a cache downstream can list the files again. */
+  readonly listing?: string;
 }
 
 /** Enough to tell that the list has changed. It is null until the files have been listed. */
@@ -79,6 +82,7 @@ function listCursor(
 
   async function start(): Promise<Cursor<never>> {
     let listed: readonly string[];
+    if (params.listing !== undefined) context.noteFile(params.listing, '');
     try {
       listed = await (listing.files ??= params.list(context.signal));
       checkUnchanged(saved, (listing.summary ??= summarize(listed)));
@@ -130,6 +134,9 @@ export function checkFolder(directory: string | URL): string {
 export const listerOf = (node: Node): Params['list'] | undefined =>
   node.op === operator.op ? (node.params as Params).list : undefined;
 
+export const listingOf = (node: Node): string | undefined =>
+  node.op === operator.op ? (node.params as Params).listing : undefined;
+
 /** The files that match any of the patterns. */
 export function fileList(given: Patterns, options: ListFilesOptions): Node {
   return createNode(operator, {
@@ -145,6 +152,7 @@ export function fileList(given: Patterns, options: ListFilesOptions): Node {
       return {
         patterns,
         list: (signal) => listFiles(patterns, { cwd, allowEmpty, signal }),
+        listing: listingName(patterns, cwd),
         shuffle: flag('shuffle', options.shuffle, false) ? { seed, reshuffle } : undefined,
       };
     },
@@ -162,6 +170,7 @@ export function inputFileList(given: Patterns, folder: string | URL | undefined)
       return {
         patterns,
         list: (signal) => listInputFiles(patterns, { cwd, signal }),
+        listing: listingName(patterns, cwd),
         shuffle: undefined,
       };
     },

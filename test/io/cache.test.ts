@@ -119,6 +119,52 @@ for (const [name, build] of Object.entries({
   });
 }
 
+for (const [name, build] of Object.entries({
+  'a closure': (pattern: string) => Dataset.of(0).flatMap(() => readLines(pattern)),
+  'a kernel': (pattern: string) => Dataset.of(pattern).flatMap(linesOf),
+  'a closure whose function reads them': (pattern: string) =>
+    Dataset.of(0)
+      .flatMap(() => Dataset.listFiles(pattern))
+      .map((path) => readFileSync(path, 'utf8')),
+  'a closure with a cache of its own': (pattern: string, inner: string) =>
+    Dataset.of(0).flatMap(() => readLines(pattern).cache(inner)),
+})) {
+  test(`new and changed files are noticed when listed by ${name}`, async (t) => {
+    const [folder, inner, data] = [createTree(t), createTree(t), createTree(t)];
+    const source = build(join(data, '*'), inner);
+    const read = () => source.cache(folder).toArray({ threads: 1 });
+    writeFileSync(join(data, 'a'), 'one');
+    await source.toArray(HERE);
+    t.deepEqual([await read(), await read()], [['one'], ['one']]);
+    t.is(readdirSync(folder).length, 1);
+    writeFileSync(join(data, 'b'), 'two');
+    t.deepEqual(await read(), ['one', 'two']);
+    writeFileSync(join(data, 'b'), 'three');
+    t.deepEqual(await read(), ['one', 'three']);
+  });
+}
+
+test.serial('relative paths that a function makes follow the working folder', async (t) => {
+  const cached = readLines(Dataset.of(0).map(String)).cache(createTree(t));
+  const start = process.cwd();
+  try {
+    for (const text of ['here', 'there']) {
+      process.chdir(createTree(t));
+      writeFileSync('0', text);
+      t.deepEqual(await cached.toArray(HERE), [text]);
+    }
+  } finally {
+    process.chdir(start);
+  }
+});
+
+test('bound functions are told apart by their names', async (t) => {
+  const folder = createTree(t);
+  const read = (fn: (x: number) => number) => Dataset.of(1.5).map(fn).cache(folder).toArray(HERE);
+  t.deepEqual(await read(Math.floor.bind(Math)), [1]);
+  t.deepEqual(await read(Math.ceil.bind(Math)), [2]);
+});
+
 /** Its first shard is full after 65 elements. */
 function large(t: ExecutionContext) {
   const folder = createTree(t);
@@ -192,6 +238,9 @@ test('a failure is kept only if it is dropped, and is then reported in each run'
   t.deepEqual(await strict.toArray(HERE), [0, 1, 2]);
   t.deepEqual(await survivors.toArray(HERE), [0, 2]);
   t.like(errors[1], { code: 'ERR_KERNEL', index: 1, message: errors[0].message });
+  const { name, message } = errors[0].cause as Error;
+  t.like(errors[1].cause, { name, message });
+  t.deepEqual(await tolerant.toArray(HERE), [0, 1, 2]);
 });
 
 test('a cut shard is filled again, and a damaged one is never passed over', async (t) => {

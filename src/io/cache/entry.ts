@@ -1,5 +1,5 @@
 import { performance } from 'node:perf_hooks';
-import type { ErrorCode, ErrorDetails, MillraceError } from '../../errors.ts';
+import { messageOf, type ErrorCode, type ErrorDetails, type MillraceError } from '../../errors.ts';
 import { isFailure, type Chunk } from '../../graph/chunk.ts';
 import type { Origin } from '../../graph/operator.ts';
 import { msgpackShards } from '../msgpack/shards.ts';
@@ -7,12 +7,28 @@ import type { ShardFolder } from '../writing/folder.ts';
 import { Grouper } from '../writing/groups.ts';
 import type { Shard } from '../writing/manifest.ts';
 import type { Piece } from '../writing/shard-format.ts';
+import { isFile, versionOf, WORKING_FOLDER } from './sources.ts';
 
 /** What the manifest of an entry keeps. This and `StoredFailure` are stored formats. */
 export interface Job {
   readonly origin: { readonly epoch: string; readonly round: number; readonly keys: string[] };
-  /** The files that were read, and that the entry's name does not account for. */
+  /** The files that were read or listed, and that the entry's name does not account for. */
   readonly files: readonly (readonly [path: string, version: string])[];
+}
+
+interface CauseSummary {
+  readonly name: string | undefined;
+  readonly message: string;
+  readonly code: string | number | undefined;
+}
+
+function summarizeCause(cause: unknown): CauseSummary {
+  const { name, code } = Object(cause) as Record<string, unknown>;
+  return {
+    name: typeof name === 'string' ? name : undefined,
+    message: messageOf(cause),
+    code: typeof code === 'string' || typeof code === 'number' ? code : undefined,
+  };
 }
 
 /** A line of the entry's rejects. The shard has a placeholder at its position. */
@@ -20,6 +36,7 @@ export interface StoredFailure extends Omit<ErrorDetails, 'cause'> {
   readonly position: number;
   readonly code: ErrorCode;
   readonly message: string;
+  readonly cause?: CauseSummary | undefined;
 }
 
 /** The elements of one dataset that are on disk: all of them, or the first so many. */
@@ -55,6 +72,7 @@ export class Filler implements Entry {
   #unwrittenBytes = 0;
   #shard = { bytes: 0, begunAt: performance.now() };
   #work: Promise<unknown> = Promise.resolve();
+  #noting: Promise<unknown> = Promise.resolve();
   #closing: Promise<void> | undefined;
 
   constructor(folder: ShardFolder, { path, origin, files, failures }: Omit<Entry, 'shards'>) {
@@ -72,6 +90,16 @@ export class Filler implements Entry {
 
   get isClosed(): boolean {
     return this.#closing !== undefined;
+  }
+
+  /** Of two versions the first counts, since some elements came from it. */
+  note(name: string, version: string): void {
+    if (this.files.has(name)) return;
+    this.files.set(name, version);
+    this.note(WORKING_FOLDER, process.cwd());
+    if (isFile(name) || version !== '') return;
+    const noted = versionOf(name).then((found) => this.files.set(name, found));
+    this.#noting = this.#noting.then(() => noted);
   }
 
   /** It encodes at once, since the consumer may change or release the elements. */
@@ -101,13 +129,15 @@ export class Filler implements Entry {
     this.#shard = { bytes: 0, begunAt: performance.now() };
     // The position is all that a later fill needs, so there is no checkpoint.
     const milestone = folder.milestone(new Uint8Array());
-    return this.#track(this.#write().then(() => folder.commit(count, milestone, this.#job)));
+    const written = Promise.all([this.#write(), this.#noting]);
+    return this.#track(written.then(() => folder.commit(count, milestone, this.#job)));
   }
 
   /** Gives up the folder. It never rejects: an entry that is left unfinished is taken up again. */
   close({ isWhole = false } = {}): Promise<void> {
     if (this.#closing !== undefined) return this.#closing;
     this.#closing = this.#work
+      .then(() => this.#noting)
       .then(() => (isWhole ? this.#folder.finish(this.#job) : undefined))
       .catch(() => undefined)
       .then(() => this.#folder.close())
@@ -124,8 +154,10 @@ export class Filler implements Entry {
     };
   }
 
-  #reject({ code, message, node, index, source }: MillraceError, position: number): undefined {
-    const failure = { position, code, message, node, index, source };
+  #reject(error: MillraceError, position: number): undefined {
+    const { code, message, node, index, source } = error;
+    const cause = error.cause === undefined ? undefined : summarizeCause(error.cause);
+    const failure = { position, code, message, node, index, source, cause };
     this.failures.push(failure);
     this.#folder.reject(failure);
   }

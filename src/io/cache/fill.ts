@@ -28,7 +28,7 @@ export class Tee {
   constructor(context: CursorContext, filling: Filling) {
     const { origin, filler, isKeyed } = filling;
     const onFile = (path: string, version: string): void => {
-      if (!isKeyed(path)) filler?.files.set(path, version);
+      if (!isKeyed(path)) filler?.note(path, version);
     };
     this.#context = context;
     this.#filling = filling;

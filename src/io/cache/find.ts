@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { MillraceError } from '../../errors.ts';
 import type { Origin } from '../../graph/operator.ts';
-import { versionsOf } from '../local-storage.ts';
 import { msgpackShards } from '../msgpack/shards.ts';
 import { readText } from '../writing/disk.ts';
 import { ShardFolder } from '../writing/folder.ts';
@@ -12,12 +11,15 @@ import { isBusy } from '../writing/lock.ts';
 import { REJECTS, type Finished, type Manifest } from '../writing/manifest.ts';
 import { Filler, settling, type Entry, type Job, type StoredFailure } from './entry.ts';
 import type { CacheKey } from './key.ts';
+import { areUnchanged } from './sources.ts';
 
 export interface Wish {
   readonly key: CacheKey;
   readonly origin: Origin;
   /** Some elements have been given under this origin, so no other will do. */
   readonly isBound: boolean;
+  /** Otherwise a stored failure would end every run, long after its cause has gone. */
+  readonly dropsFailures: boolean;
   readonly signal: AbortSignal;
 }
 
@@ -66,6 +68,7 @@ async function openEntry(path: string, wish: Wish): Promise<Entry | undefined> {
 }
 
 async function openWhole(path: string, manifest: Finished, wish: Wish): Promise<Entry | undefined> {
+  if (manifest.rejects > 0 && !wish.dropsFailures) return undefined;
   const entry = describe(path, manifest);
   if (!(await suits(entry, wish))) return undefined;
   const failures = await readFailures(path, manifest.rejects).catch(() => []);
@@ -88,8 +91,7 @@ function describe(path: string, manifest: Manifest): Description {
 
 async function suits({ origin, files }: Description, wish: Wish): Promise<boolean> {
   if (wish.isBound && !isDeepStrictEqual(origin, wish.origin)) return false;
-  const now = await versionsOf([...files.keys()]);
-  return [...files.values()].every((version, i) => version === (now[i]?.version ?? ''));
+  return areUnchanged(files);
 }
 
 async function readFailures(path: string, count: number): Promise<StoredFailure[]> {

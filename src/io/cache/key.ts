@@ -7,7 +7,7 @@ import { callOf, nodeOf, placesOf } from '../../graph/node.ts';
 import type { Node } from '../../graph/operator.ts';
 import { findAddress } from '../../kernels/exports.ts';
 import { isTensor } from '../../tensor/tensor.ts';
-import { listerOf } from '../file-list.ts';
+import { listerOf, listingOf } from '../file-list.ts';
 import { versionsOf } from '../local-storage.ts';
 
 /** What tells one dataset's cached elements from another's. What goes into it is a stored format. */
@@ -15,6 +15,8 @@ export interface CacheKey {
   readonly name: string;
   /** The files that the name accounts for. */
   readonly files: ReadonlySet<string>;
+  /** The names of the listings that it accounts for. */
+  readonly listings: ReadonlySet<string>;
   /** A digest of those files' sizes, which stays the same when they are copied. */
   readonly sizes: string;
   /** Reading the dataset again is sure to put each element where it was. */
@@ -43,6 +45,7 @@ export async function keyOf(root: Node, given: unknown, signal: AbortSignal): Pr
     // In hexadecimal, since some file systems cannot tell the cases of a letter apart.
     name: createHash('sha256').update(digest(contents)).digest('hex').slice(0, 18),
     files: new Set(files),
+    listings: recipe.listings,
     sizes: digest(found.map(({ size }) => size)),
     isRepeatable: recipe.isRepeatable,
   };
@@ -55,10 +58,15 @@ function materialOf({ operator, params }: Node): unknown {
   return [operator.identity(params), functions];
 }
 
+/** A bound function shows no source, so its name is all that tells it from another. */
+const textOf = (fn: () => unknown): string =>
+  String(fn).endsWith('{ [native code] }') ? fn.name : String(fn);
+
 /** Collects what a dataset's elements depend on, as far as that shows without running it. */
 class Recipe {
   readonly parts: unknown[] = [];
   readonly listers: ((signal: AbortSignal) => Promise<string[]>)[] = [];
+  readonly listings = new Set<string>();
   /** Strings in sources and in kernels' arguments that may name files. */
   readonly mentioned: string[] = [];
   isRepeatable = true;
@@ -70,6 +78,8 @@ class Recipe {
       const { op, operator } = node;
       const lister = listerOf(node);
       const call = callOf(node);
+      const listing = listingOf(node);
+      if (listing !== undefined) this.listings.add(listing);
       this.parts.push(op);
       if (operator.tolerance !== undefined || op === 'fromGenerator') this.isRepeatable = false;
       if (lister !== undefined) this.listers.push(lister);
@@ -96,7 +106,7 @@ class Recipe {
   /** One of millrace's own kernels counts by name, so that an upgrade keeps the cache. */
   #addFunction(fn: unknown, depth: number): void {
     const kernel = kernelOf(fn);
-    if (kernel === undefined) return void this.parts.push(String(fn));
+    if (kernel === undefined) return void this.parts.push(textOf(fn as () => unknown));
     const { definition, args } = kernel;
     const { origin } = definition;
     const isOwn = 'moduleUrl' in origin && origin.moduleUrl.startsWith(OWN_MODULES);

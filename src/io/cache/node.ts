@@ -111,24 +111,25 @@ class CacheCursor implements Cursor<State | undefined> {
   async #start(): Promise<void> {
     const [context, shared] = [this.#context, this.#shared];
     const { input, directory } = this.#params;
-    const { signal } = context;
+    const { signal, failuresAreDropped: dropsFailures } = context;
     const key = await (shared.key ??= keyOf(input, this.#params.key, signal));
     if (this.#state !== undefined && this.#state.sizes !== key.sizes) throw inputsChanged();
     const bound = this.#state?.origin ?? shared.origin;
     const wish = { key, origin: bound ?? context.origin(), isBound: bound !== undefined, signal };
-    const entry = shared.whole ?? (await findEntry(directory, wish));
+    const entry = shared.whole ?? (await findEntry(directory, { ...wish, dropsFailures }));
     const origin = (shared.origin = entry?.origin ?? wish.origin);
     const filler = entry instanceof Filler && entry !== shared.whole ? entry : undefined;
     if (this.#isClosed) return filler?.close();
     this.#state = { origin, sizes: key.sizes };
     this.#filler = filler;
     this.#server = entry && new Server(context, entry);
+    for (const listing of key.listings) context.noteFile(listing, '');
     entry?.files.forEach((version, path) => context.noteFile(path, version));
     if (entry !== undefined && filler === undefined) {
       shared.whole = entry;
       return;
     }
-    const isKeyed = (path: string): boolean => key.files.has(path);
+    const isKeyed = (path: string): boolean => key.files.has(path) || key.listings.has(path);
     const filling = { origin, filler, length: input.cardinality, isKeyed, onWhole: this.#onWhole };
     this.#openTee = () => new Tee(context, filling);
   }

@@ -53,7 +53,9 @@ export class Server {
 
   #at(position: number, element: unknown): unknown {
     const stored = this.#failures.get(position);
-    return stored ? new Failure(new MillraceError(stored.code, stored.message, stored)) : element;
+    if (stored === undefined) return element;
+    const cause = stored.cause && Object.assign(new Error(stored.cause.message), stored.cause);
+    return new Failure(new MillraceError(stored.code, stored.message, { ...stored, cause }));
   }
 
   /** It is no element's failure, or `ignoreErrors` would drop the rest of a shard. */
