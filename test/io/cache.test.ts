@@ -221,9 +221,14 @@ test('a restore over changed files is refused', async (t) => {
   const cached = readLines(path).cache(createTree(t));
   await cached.toArray(HERE);
   const { checkpoints } = await readSaving(cached, HERE);
-  writeFileSync(path, 'first\na\nb\n');
-  const restoring = cached.toArray({ restore: checkpoints[1], ...HERE });
-  await t.throwsAsync(restoring, { code: 'ERR_CHECKPOINT_MISMATCH' });
+  const restoreOver = (text: string) => {
+    writeFileSync(path, text);
+    return cached.toArray({ restore: checkpoints[1], ...HERE });
+  };
+  for (const text of ['first\na\nb\n', 'b\na\n']) {
+    await t.throwsAsync(restoreOver(text), { code: 'ERR_CHECKPOINT_MISMATCH' });
+  }
+  t.deepEqual(await restoreOver('a\nb\n'), ['b']);
 });
 
 test('a failure is kept only if it is dropped, and is then reported in each run', async (t) => {

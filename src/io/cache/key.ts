@@ -9,6 +9,7 @@ import { findAddress } from '../../kernels/exports.ts';
 import { isTensor } from '../../tensor/tensor.ts';
 import { listerOf, listingOf } from '../file-list.ts';
 import { versionsOf } from '../local-storage.ts';
+import { sampleContents } from '../writing/inputs.ts';
 
 /** What tells one dataset's cached elements from another's. What goes into it is a stored format. */
 export interface CacheKey {
@@ -17,8 +18,9 @@ export interface CacheKey {
   readonly files: ReadonlySet<string>;
   /** The names of the listings that it accounts for. */
   readonly listings: ReadonlySet<string>;
-  /** A digest of those files' sizes, which stays the same when they are copied. */
+  /** Digests of those files' sizes and of a sample of their contents, which a copy keeps. */
   readonly sizes: string;
+  readonly sample: string;
   /** Reading the dataset again is sure to put each element where it was. */
   readonly isRepeatable: boolean;
 }
@@ -47,6 +49,7 @@ export async function keyOf(root: Node, given: unknown, signal: AbortSignal): Pr
     files: new Set(files),
     listings: recipe.listings,
     sizes: digest(found.map(({ size }) => size)),
+    sample: digest(await sampleContents(files)),
     isRepeatable: recipe.isRepeatable,
   };
 }

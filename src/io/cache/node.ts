@@ -36,6 +36,7 @@ interface Params {
 interface State {
   readonly origin: Origin;
   readonly sizes: string;
+  readonly sample?: string;
 }
 
 /** What the rounds of one run share. */
@@ -113,14 +114,14 @@ class CacheCursor implements Cursor<State | undefined> {
     const { input, directory } = this.#params;
     const { signal, failuresAreDropped: dropsFailures } = context;
     const key = await (shared.key ??= keyOf(input, this.#params.key, signal));
-    if (this.#state !== undefined && this.#state.sizes !== key.sizes) throw inputsChanged();
+    if (this.#state !== undefined) checkInputs(this.#state, key);
     const bound = this.#state?.origin ?? shared.origin;
     const wish = { key, origin: bound ?? context.origin(), isBound: bound !== undefined, signal };
     const entry = shared.whole ?? (await findEntry(directory, { ...wish, dropsFailures }));
     const origin = (shared.origin = entry?.origin ?? wish.origin);
     const filler = entry instanceof Filler && entry !== shared.whole ? entry : undefined;
     if (this.#isClosed) return filler?.close();
-    this.#state = { origin, sizes: key.sizes };
+    this.#state = { origin, sizes: key.sizes, sample: key.sample };
     this.#filler = filler;
     this.#server = entry && new Server(context, entry);
     for (const listing of key.listings) context.noteFile(listing, '');
@@ -143,8 +144,9 @@ class CacheCursor implements Cursor<State | undefined> {
   };
 }
 
-function inputsChanged(): MillraceError {
-  return new MillraceError(
+function checkInputs(saved: State, { sizes, sample }: CacheKey): void {
+  if (saved.sizes === sizes && (saved.sample ?? sample) === sample) return;
+  throw new MillraceError(
     'ERR_CHECKPOINT_MISMATCH',
     'Cannot resume: the files that the cache is filled from have changed since the checkpoint was saved.',
   );

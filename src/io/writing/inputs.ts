@@ -31,6 +31,10 @@ function describeEach(
   return Promise.all(paths.map((path) => describe(path).catch(() => null)));
 }
 
+/** The sizes and checksums of some of the files. A copy has the same. */
+export const sampleContents = (paths: readonly string[]): Promise<unknown[]> =>
+  describeEach(spread(paths, OPENED_FILES), identityOf);
+
 /**
  * A digest of the files that a pipeline lists: all of their names, and the sizes and contents of a
  * sample. It leaves out times, so that data may be copied, and whatever lies in `output`. Null if the
@@ -50,7 +54,7 @@ export async function summarizeInputs(
     parts.push(
       summarize(files),
       await describeEach(spread(files, SIZED_FILES), sizeOf),
-      await describeEach(spread(files, OPENED_FILES), identityOf),
+      await sampleContents(files),
     );
   }
   return digest(parts);
