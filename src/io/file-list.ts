@@ -4,7 +4,7 @@ import { digest } from '../digest.ts';
 import { invalidArgument, MillraceError, show } from '../errors.ts';
 import { createNode } from '../graph/node.ts';
 import { defineOperator, type Cursor, type CursorContext, type Node } from '../graph/operator.ts';
-import { flag } from '../graph/params.ts';
+import { flag, type NodeOptions } from '../graph/params.ts';
 import type { ShuffleOptions } from '../operators/shuffle.ts';
 import { indexedCursor } from '../operators/support/indexed.ts';
 import { ShuffleQueue } from '../operators/support/shuffle-queue.ts';
@@ -159,11 +159,19 @@ export function fileList(given: Patterns, options: ListFilesOptions): Node {
   });
 }
 
+/** Users never see a reader's own file list, so it goes by the name of the reader, its second node. */
+export const listName = (op: string, options: NodeOptions | undefined): string =>
+  `${options?.name ?? `${op} #2`} (files)`;
+
 /** A reader's files, in the order that they are given. */
-export function inputFileList(given: Patterns, folder: string | URL | undefined): Node {
+export function inputFileList(
+  given: Patterns,
+  folder: string | URL | undefined,
+  name?: string,
+): Node {
   return createNode(operator, {
     args: { files: given, cwd: folder },
-    options: {},
+    options: { name },
     params() {
       const patterns = checkPatterns(given);
       const cwd = checkCwd(folder);
@@ -182,11 +190,12 @@ export function folderFileList(
   directory: string | URL,
   folder: string | URL | undefined,
   list: (path: string) => Promise<string[]>,
+  name?: string,
 ): Node {
   const path = checkFolder(directory);
   return createNode(operator, {
     args: { directory: path, cwd: folder },
-    options: {},
+    options: { name },
     params() {
       const cwd = checkCwd(folder);
       return { patterns: [path], list: () => list(resolve(cwd, path)), shuffle: undefined };

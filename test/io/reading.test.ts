@@ -13,7 +13,7 @@ import { Dataset, readLines, type IteratorOptions } from '../../src/index.ts';
 import { localStorage } from '../../src/io/local-storage.ts';
 import { leaks } from '../support/operator-leaks.ts';
 import { readSaving, readSome } from '../support/resume.ts';
-import { createFile, numberedLines, summarize, toText } from './helpers.ts';
+import { createFile, createTree, numberedLines, summarize, toText } from './helpers.ts';
 
 const LINES = numberedLines(30_000);
 const SMALL = toText(LINES);
@@ -166,4 +166,11 @@ test.serial('a line with no end is refused at the default limit', async (t) => {
   truncateSync(path, 2 ** 33);
   const refusal = { code: 'ERR_LIMIT', message: /line 1 .*longer than 67108864 bytes/ };
   await t.throwsAsync(readLines(path).toArray(HERE), refusal);
+});
+
+test('a listing that fails is named after its reader', async (t) => {
+  const cwd = createTree(t);
+  const read = (options: object) => readLines('*', { cwd, ...options }).toArray({ threads: 0 });
+  await t.throwsAsync(read({}), { message: /^readLines #2 \(files\): No file/ });
+  await t.throwsAsync(read({ name: 'logs' }), { message: /^logs \(files\): No file/ });
 });

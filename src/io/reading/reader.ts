@@ -14,7 +14,7 @@ import type { NodeOptions } from '../../graph/params.ts';
 import type { Kernel } from '../../kernels/kernel.ts';
 import { checkCycle, type CycleOptions } from '../../operators/interleave.ts';
 import { CycleCursor, type Cycle, type CycleState } from '../../operators/support/cycle.ts';
-import { checkCwd, inputFileList, type Patterns } from '../file-list.ts';
+import { checkCwd, inputFileList, listName, type Patterns } from '../file-list.ts';
 import type { FileOptions } from '../file-options.ts';
 import { toPath } from '../pattern.ts';
 import type { Indexes } from '../random-access/catalog.ts';
@@ -107,8 +107,9 @@ export class Reader<Options extends FileOptions, Layout, At extends Place> {
     files: unknown,
     given: ReaderOptions & Options,
   ): Node {
+    const { op } = this.#format;
     return createNode(this.#operator, {
-      inputs: [nodeOf(files) ?? inputFileList(files as Patterns, given?.cwd)],
+      inputs: [nodeOf(files) ?? inputFileList(files as Patterns, given?.cwd, listName(op, given))],
       options: given,
       known: [...KNOWN, ...this.#format.known],
       params: (name) => {

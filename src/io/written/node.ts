@@ -1,7 +1,7 @@
 import { NODE } from '../../graph/node.ts';
 import type { Node } from '../../graph/operator.ts';
 import { kernel } from '../../kernels/kernel.ts';
-import { folderFileList } from '../file-list.ts';
+import { folderFileList, listName } from '../file-list.ts';
 import { Reader, type ReaderOptions } from '../reading/reader.ts';
 import { writtenFormat } from './format.ts';
 import { listShards } from './list-shards.ts';
@@ -13,12 +13,19 @@ const reader = new Reader(writtenFormat);
 export const readShard = kernel(import.meta.url, reader.readPart);
 
 export function loadNode(directory: string | URL, options: LoadOptions): Node {
-  return shardsNode(shardList(directory, options?.cwd), options);
+  return shardsNode(
+    shardList(directory, options?.cwd, listName(writtenFormat.op, options)),
+    options,
+  );
 }
 
 /** The paths of the shards in a written folder. */
-export function shardList(directory: string | URL, cwd: string | URL | undefined): Node {
-  return folderFileList(directory, cwd, listShards);
+export function shardList(
+  directory: string | URL,
+  cwd: string | URL | undefined,
+  name?: string,
+): Node {
+  return folderFileList(directory, cwd, listShards, name);
 }
 
 /** Reads the shards whose paths a node gives. */
