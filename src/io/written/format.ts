@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { MillraceError } from '../../errors.ts';
+import { invalidArgument, MillraceError } from '../../errors.ts';
 import { checkFileOptions, type FileOptions } from '../file-options.ts';
 import type { Format, OpenFile } from '../reading/format.ts';
 import { MAX_PIECE_BYTES } from '../writing/shard-encoder.ts';
@@ -26,7 +26,10 @@ function unwrap(file: OpenFile<FileOptions, Layout>): OpenFile<FileOptions, unkn
 export const writtenFormat: Format<FileOptions, Layout> = {
   op: 'load',
   known: [],
-  check: checkFileOptions,
+  check(options) {
+    if (options.compression === undefined) return checkFileOptions(options);
+    throw invalidArgument('There is no option "compression": the folder says how it was written.');
+  },
   spec: () => undefined,
   async open(contents, { maxRecordBytes = MAX_PIECE_BYTES }) {
     const format = formatOf(contents.path);
