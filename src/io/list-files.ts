@@ -3,7 +3,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Options as GlobbyOptions } from 'globby';
 import { invalidArgument, messageOf, MillraceError } from '../errors.ts';
 import { FolderReader } from './folder-reader.ts';
-import { resolvePattern, type Target, toPath } from './pattern.ts';
+import { resolvePattern, statIfPresent, type Target, toPath } from './pattern.ts';
 
 export interface ListOptions {
   /** The folder that relative patterns start from, as a path or a `file:` URL. */
@@ -28,7 +28,7 @@ export async function listFiles(
   const folder = resolve(toPath(cwd));
   const targets = await resolvePatterns(patterns, folder, signal);
   const files = await filesOf(targets, signal);
-  if (files.length === 0 && !allowEmpty) throw noMatch(patterns, targets, folder);
+  if (files.length === 0 && !allowEmpty) throw await noMatch(patterns, targets, folder);
   return files;
 }
 
@@ -41,7 +41,7 @@ export async function listInputFiles(
   const lists: string[][] = [];
   for (const [index, target] of (await resolvePatterns(files, folder, signal)).entries()) {
     const matches = await filesOf([target], signal);
-    if (matches.length === 0) throw noMatch([files[index]], [target], folder);
+    if (matches.length === 0) throw await noMatch([files[index]], [target], folder);
     lists.push(matches);
   }
   return lists.flat();
@@ -126,20 +126,20 @@ function sortByBytes(paths: string[]): string[] {
     .map((bytes) => Buffer.from(bytes, 'latin1').toString());
 }
 
-function noMatch(
+async function noMatch(
   patterns: readonly string[],
   targets: readonly Target[],
   folder: string,
-): MillraceError {
+): Promise<MillraceError> {
   const named = patterns.find((_, index) => targets[index].kind === 'folder');
-  const advice =
-    named === undefined
-      ? ''
-      : ` "${named}" is a folder: write "${named.replace(/\/?$/, '/**')}" for the files in it.`;
-  return new MillraceError(
-    'ERR_NOT_FOUND',
-    `No file matches ${quote(patterns)} in ${folder}.${advice}`,
-  );
+  const start = await statIfPresent(folder);
+  let message = `No file matches ${quote(patterns)} in ${folder}.`;
+  if (named !== undefined) {
+    message += ` "${named}" is a folder: write "${named.replace(/\/?$/, '/**')}" for the files in it.`;
+  } else if (!start?.isDirectory()) {
+    message += ` That cwd ${start === undefined ? 'does not exist' : 'is not a folder'}.`;
+  }
+  return new MillraceError('ERR_NOT_FOUND', message);
 }
 
 /** Patterns in full, since `show` would cut a long one off before its end. */

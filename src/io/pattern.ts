@@ -65,7 +65,7 @@ function protect(token: string): string {
   return '()|!'.includes(token) ? `\\${token}` : `[${token}]`;
 }
 
-async function statIfPresent(path: string): Promise<Stats | undefined> {
+export async function statIfPresent(path: string): Promise<Stats | undefined> {
   try {
     return await stat(path);
   } catch (error) {

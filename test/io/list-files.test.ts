@@ -114,8 +114,11 @@ test('no match gives the pattern and the folder', async (t) => {
     message: `No file matches "*.jpg" or "*.png" in ${cwd}.`,
   });
   await t.throwsAsync(listFiles(['train/'], { cwd }), { message: /a folder: write "train\/\*\*"/ });
-  await t.throwsAsync(listFiles(['*'], { cwd: join(cwd, 'missing') }), { code: 'ERR_NOT_FOUND' });
-  await t.throwsAsync(listFiles(['*'], { cwd: join(cwd, 'a.txt') }), { code: 'ERR_NOT_FOUND' });
+  for (const list of [listFiles, listInputFiles]) {
+    const from = (name: string) => list(['*'], { cwd: join(cwd, name) });
+    await t.throwsAsync(from('missing'), { code: 'ERR_NOT_FOUND', message: /cwd does not exist/ });
+    await t.throwsAsync(from('a.txt'), { code: 'ERR_NOT_FOUND', message: /cwd is not a folder/ });
+  }
 });
 
 test('refuses what is no pattern', async (t) => {

@@ -31,7 +31,15 @@ export async function listShards(path: string): Promise<string[]> {
 }
 
 async function foldersOf(path: string): Promise<string[]> {
-  const names = new Set(await ifPresent(localDisk(path).list()));
+  const found = await ifPresent(localDisk(path).list());
+  if (found === undefined) {
+    throw refusal(
+      'ERR_NOT_FOUND',
+      path,
+      `There is no dataset in ${path}: there is no such folder.`,
+    );
+  }
+  const names = new Set(found);
   const count = [...names].map(hostsShownBy).find(Boolean);
   if (count === undefined || names.has(MANIFEST)) return [path];
   const folders: string[] = [];

@@ -1,4 +1,12 @@
-import { appendFileSync, cpSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  appendFileSync,
+  cpSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import test from 'ava';
@@ -67,7 +75,9 @@ test('load: refuses a folder that is not whole, even under ignoreErrors', async 
   const dataset = Dataset.load(folder).ignoreErrors();
   const fails = (code: string, message: RegExp) =>
     t.throwsAsync(dataset.toArray(HERE), { code, message });
-  await fails('ERR_NOT_FOUND', /no dataset in/);
+  await fails('ERR_NOT_FOUND', /^load #2 \(files\): .*no such folder/);
+  mkdirSync(folder);
+  await fails('ERR_NOT_FOUND', /lacks the manifest/);
   await interrupt(Dataset.range(4), folder, 1, { shardSize: 2 });
   await fails('ERR_DATA_LOSS', /unfinished: it has 2 elements/);
   await Dataset.range(4).write(folder, { ...HERE, shardSize: 2 });
@@ -75,4 +85,10 @@ test('load: refuses a folder that is not whole, even under ignoreErrors', async 
   await fails('ERR_DATA_LOSS', /part-00001.msgpack has \d+ bytes/);
   rmSync(join(folder, 'part-00001.msgpack'));
   await fails('ERR_DATA_LOSS', /part-00001.msgpack is missing/);
+});
+
+test('load: takes no compression', (t) => {
+  t.throws(() => Dataset.load('out', { compression: 'gzip' } as never), {
+    message: /^load #2: There is no option "compression"/,
+  });
 });
