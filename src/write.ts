@@ -56,11 +56,14 @@ function checkOptions(options: WriteOptions) {
   checkOptionNames(options, [...OWN_OPTIONS, ...PASS_OPTIONS]);
   const { format = 'msgpack', shardSize = DEFAULT_SHARD_SIZE, compression, onProgress } = options;
   const { seed, epoch, threads, memoryBudget, signal } = options;
+  const { compressions = COMPRESSIONS } = FORMATS[oneOf('format', format, FORMAT_NAMES)].writing;
   return {
-    format: oneOf('format', format, FORMAT_NAMES),
+    format,
     shardSize: integer('shardSize', shardSize, 1),
     compression:
-      compression === undefined ? undefined : oneOf('compression', compression, COMPRESSIONS),
+      compression === undefined
+        ? undefined
+        : oneOf(`compression for ${format}`, compression, compressions),
     onProgress: onProgress === undefined ? undefined : checkFunction(onProgress, 'onProgress'),
     pass: { seed, epoch, threads, memoryBudget, signal, shard: checkSharding(options.shard) },
   };
@@ -75,7 +78,13 @@ export async function write(
 ): Promise<WriteResult> {
   const path = resolve(checkFolder(directory));
   const { shard } = checkOptions(options).pass;
-  return writeTo(root, localDisk(shard ? await claimHostFolder(path, shard) : path), options);
+  const disk = localDisk(shard ? await claimHostFolder(path, shard) : path);
+  try {
+    return await writeTo(root, disk, options);
+  } catch (error) {
+    await disk.withdraw();
+    throw error;
+  }
 }
 
 /** Writes a dataset to a folder, or the rest of it if an earlier run has begun to. */
@@ -87,7 +96,7 @@ export async function writeTo(root: Node, disk: Disk, given: WriteOptions): Prom
   }
   let job = await describeJob(root, disk, options);
   options.signal?.throwIfAborted();
-  const byDefault = FORMATS[format].writing.compresses ? 'default' : 'none';
+  const byDefault = FORMATS[format].writing.compressions ? 'default' : 'none';
   const opened = await ShardFolder.open(disk, {
     settings: { format, compression: compression ?? byDefault, shardSize },
     extension: encoderFor({ format, compression, spec: root.spec }).extension,

@@ -198,13 +198,16 @@ async function writeDurably(path: string, contents: Uint8Array): Promise<void> {
   await syncFolder(dirname(path));
 }
 
-/** A new folder outlasts a power cut only once its parent is synced. */
-export async function createFolder(path: string): Promise<void> {
+/** Gives the new folders, innermost first. One outlasts a power cut only once its parent is synced. */
+export async function createFolder(path: string): Promise<string[]> {
   const outermost = await mkdir(path, { recursive: true });
-  if (outermost === undefined) return;
+  const made: string[] = [];
+  if (outermost === undefined) return made;
   for (let folder = path; folder.length >= outermost.length; folder = dirname(folder)) {
     await syncFolder(dirname(folder));
+    made.push(folder);
   }
+  return made;
 }
 
 export async function syncFolder(path: string): Promise<void> {

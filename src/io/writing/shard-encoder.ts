@@ -27,7 +27,7 @@ export class ShardEncoder {
   constructor(format: ShardFormat, compression: Compression | undefined) {
     this.#format = format;
     this.#compression = compression;
-    this.#compressor = COMPRESSORS[format.compresses ? 'none' : (compression ?? 'none')];
+    this.#compressor = COMPRESSORS[format.compressions ? 'none' : (compression ?? 'none')];
     this.extension = format.extension + this.#compressor.extension;
   }
 

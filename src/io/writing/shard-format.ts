@@ -29,8 +29,8 @@ export interface ShardFormat<Made extends Piece = Piece> {
   readonly extension: string;
   /** Roughly the most bytes of elements to encode at once. */
   readonly groupBytes: number;
-  /** It compresses inside the file. For other formats the writer compresses each piece, head and tail. */
-  readonly compresses?: boolean;
+  /** Those that it offers inside the file. Otherwise the writer compresses each piece, head and tail. */
+  readonly compressions?: readonly Compression[];
   /** Runs in the pool. A value that the format cannot hold is an error that names its element and field. */
   encode(elements: readonly unknown[], encoding: Encoding): Awaitable<Made>;
   /** Without it, a shard is its pieces and nothing else. */

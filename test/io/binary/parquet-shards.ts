@@ -122,9 +122,6 @@ test('Parquet shards: random rows come back under each codec', async (t) => {
     t.is(parquetMetadata(fileOf(bytes)).row_groups[1].columns[0].meta_data!.codec, codec);
     t.deepEqual(await rowsOf(bytes), rows);
   }
-  await t.throwsAsync(shardOf(parquetShards, [rows], { compression: 'zlib' }), {
-    message: /no 'zlib'/,
-  });
 });
 
 test('Parquet shards: every NaN gives the same bytes', async (t) => {

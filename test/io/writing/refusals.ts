@@ -1,4 +1,11 @@
-import { appendFileSync, existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  appendFileSync,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import test, { type ExecutionContext, type ThrowsExpectation } from 'ava';
 import { Dataset, readLines, type WriteOptions } from '../../../src/index.ts';
@@ -89,7 +96,18 @@ test('write: refuses an endless dataset and bad options before it makes the fold
       invalid(new RegExp(name)),
     );
   }
+  const zlib = Dataset.range(0).write(folder, { format: 'parquet', compression: 'zlib' });
+  await t.throwsAsync(zlib, invalid(/compression for parquet .*'zlib'/));
   t.false(existsSync(folder));
+});
+
+test('write: a job that fails before its first shard removes the folders that it made', async (t) => {
+  const parent = createTree(t);
+  const folder = join(parent, 'new', 'out');
+  await t.throwsAsync(readLines(join(parent, 'typo')).write(folder, HERE));
+  await t.throwsAsync(Dataset.of(NaN).write(folder, { ...HERE, format: 'jsonl' }));
+  await t.throwsAsync(Dataset.of(NaN).write(parent, { ...HERE, format: 'jsonl' }));
+  t.deepEqual(readdirSync(parent), []);
 });
 
 test('write: a finished job says when its input files have changed', async (t) => {

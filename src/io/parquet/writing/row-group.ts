@@ -1,20 +1,14 @@
-import { invalidArgument } from '../../../errors.ts';
 import type { Encoding } from '../../writing/shard-format.ts';
 import { ChunkWriter } from './chunk-writer.ts';
 import { loadCompressor } from './codecs.ts';
-import type { RowGroup } from './fields.ts';
+import type { Codec, RowGroup } from './fields.ts';
 import { Shredder } from './shredder.ts';
 
 export async function encodeRowGroup(
   elements: readonly unknown[],
   { first, spec, compression }: Encoding,
 ): Promise<RowGroup> {
-  if (compression === 'zlib') {
-    throw invalidArgument(
-      "Parquet has no 'zlib' compression. Use 'gzip', 'zstd' or 'none', or leave it out for snappy.",
-    );
-  }
-  const codec = compression ?? 'snappy';
+  const codec = (compression ?? 'snappy') as Codec;
   const writer = new ChunkWriter(await loadCompressor(codec));
   const root = new Shredder(writer, first).shred(elements, spec);
   return { bytes: writer.output.getBytes(), rows: elements.length, codec, root };

@@ -5,7 +5,7 @@ import type { RowGroup } from './fields.ts';
 export const parquetShards: ShardFormat<RowGroup> = {
   extension: '.parquet',
   groupBytes: 8 * 1024 * 1024,
-  compresses: true,
+  compressions: ['gzip', 'zstd', 'none'],
   async encode(elements, encoding) {
     const { encodeRowGroup } = await import('./row-group.ts');
     return encodeRowGroup(elements, encoding);
