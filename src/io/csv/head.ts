@@ -1,5 +1,6 @@
 import { MillraceError } from '../../errors.ts';
-import { byteOrderMarkLength, LONGEST_MARK_BYTES } from '../lines/encoding.ts';
+import { byteOrderMarkLength } from '../lines/encoding.ts';
+import { checkIsText } from '../lines/signatures.ts';
 import type { Contents } from '../reading/contents.ts';
 import { Block, UNITS } from './block.ts';
 import { FieldScanner, INCOMPLETE } from './fields.ts';
@@ -57,7 +58,8 @@ export async function readHead(contents: Contents, options: CsvOptions): Promise
   const { encoding = 'utf-8' } = options;
   for (let length = FIRST_HEAD_BYTES; ; length *= 4) {
     const { bytes, isEnd, damage } = await contents.peek(0, length);
-    const mark = byteOrderMarkLength(bytes.subarray(0, LONGEST_MARK_BYTES), encoding);
+    checkIsText(bytes);
+    const mark = byteOrderMarkLength(bytes, encoding);
     const block = new Block(bytes.subarray(mark), encoding, isEnd);
     const head = new HeadReader(block, mark, options).read(contents.path);
     const count = head.samples[0].rows.length;

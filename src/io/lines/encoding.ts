@@ -15,8 +15,6 @@ const BYTE_ORDER_MARKS: Readonly<Record<string, Buffer>> = {
   'utf-16be': Buffer.of(0xfe, 0xff),
 };
 
-export const LONGEST_MARK_BYTES = 3;
-
 /** The standard name for one of an encoding's labels. */
 export function checkEncoding(label: string): string {
   if (label === 'bytes') return label;

@@ -2,9 +2,10 @@ import { scalarSpec } from '../../tensor/spec.ts';
 import { checkFileOptions, DEFAULT_MAX_RECORD_BYTES, type FileOptions } from '../file-options.ts';
 import type { Format } from '../reading/format.ts';
 import { scan } from '../reading/scan.ts';
-import { byteOrderMarkLength, checkEncoding, codeUnitsOf, LONGEST_MARK_BYTES } from './encoding.ts';
+import { byteOrderMarkLength, checkEncoding, codeUnitsOf } from './encoding.ts';
 import { findLineEnds, settledLength } from './line-ends.ts';
 import { parseLines, type LinePlace } from './parse.ts';
+import { checkIsText, LONGEST_SIGNATURE_BYTES } from './signatures.ts';
 
 export interface LineOptions extends FileOptions {
   /** An encoding that `TextDecoder` knows, or `'bytes'` for Buffers. The default is `'utf-8'`. */
@@ -21,7 +22,8 @@ export const linesFormat: Format<LineOptions, undefined, LinePlace> = {
   spec: ({ encoding }) => scalarSpec(encoding === 'bytes' ? 'bytes' : 'string'),
 
   async open(contents, { encoding = 'utf-8' }) {
-    const { bytes } = await contents.peek(0, LONGEST_MARK_BYTES);
+    const { bytes } = await contents.peek(0, LONGEST_SIGNATURE_BYTES);
+    if (encoding !== 'bytes') checkIsText(bytes);
     return { layout: undefined, start: { offset: byteOrderMarkLength(bytes, encoding), line: 1 } };
   },
 

@@ -2,7 +2,7 @@ import { gzipSync } from 'node:zlib';
 import test from 'ava';
 import fc from 'fast-check';
 import { csvFormat } from '../../../src/io/csv/format.ts';
-import { createFile, readThrough, summarize } from '../helpers.ts';
+import { createFile, readAll, readThrough, summarize } from '../helpers.ts';
 import { brief, CUTTINGS, firstMessage, read } from './helpers.ts';
 
 test('a bad row fails alone', async (t) => {
@@ -92,4 +92,27 @@ test('noise gives the same records wherever it is cut', async (t) => {
     },
   );
   await fc.assert(property, { seed: 1, numRuns: 20 });
+});
+
+test('a file that is not text fails once, and says what it is', async (t) => {
+  const files = {
+    "compression: 'gzip'": gzipSync('a\n1\n').toString('latin1'),
+    "compression: 'zstd'": '(\xB5/\xFD\n\n1',
+    bzip2: 'BZh91AY&SY\n1\n2',
+    xz: '\xFD7zXZ\0\n1\n2',
+    workbook: 'PK\x03\x04\n1\n2',
+    readParquet: 'PAR1\x15\n1\n2',
+  };
+  const options = { encoding: 'windows-1252' };
+  for (const [advice, contents] of Object.entries(files)) {
+    const path = createFile(t, 'data', Buffer.from(contents, 'latin1'));
+    for (const records of [
+      await readThrough(csvFormat, path, options),
+      await readAll(path, options),
+    ]) {
+      t.is(records.length, 1);
+      t.regex(firstMessage(records), new RegExp(advice));
+    }
+  }
+  t.deepEqual(await read(t, 'PAR1,PK\n1,2\n'), [{ PAR1: '1', PK: '2' }]);
 });
