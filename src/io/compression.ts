@@ -10,10 +10,12 @@ export type Compression = (typeof COMPRESSIONS)[number];
 const BY_EXTENSION: Readonly<Record<string, Compression>> = {
   '.gz': 'gzip',
   '.gzip': 'gzip',
+  '.tgz': 'gzip',
   '.zz': 'zlib',
   '.zlib': 'zlib',
   '.zst': 'zstd',
   '.zstd': 'zstd',
+  '.tzst': 'zstd',
 };
 
 export function compressionOf(path: string): Compression {

@@ -1,5 +1,6 @@
 import { deflateSync, gzipSync } from 'node:zlib';
 import test from 'ava';
+import { compressionOf } from '../../src/io/compression.ts';
 import { BLOCK_BYTES } from '../../src/io/storage.ts';
 import { createFile, failureOf, numberedLines, readAll, toText } from './helpers.ts';
 
@@ -93,4 +94,8 @@ test('a zstd frame that needs a huge window or a dictionary is refused', async (
     const [record] = await readAll(createFile(t, 'a.zst', Buffer.from(frame, 'hex')));
     t.is<string, string>(failureOf(record).code, code);
   }
+});
+
+test('the short extensions of tar archives show their compression', (t) => {
+  t.deepEqual(['a.tgz', 'a.TZST', 'a.tar'].map(compressionOf), ['gzip', 'zstd', 'none']);
 });
