@@ -203,9 +203,10 @@ export class RowScanner {
       this.#reject(`${labelOf(this.#options, faultyField, column?.name)} ${fault}`);
     } else if (count < width || count > paddedWidth || this.#extent > width) {
       const span = breaks > 0 ? ` Its quotes run over ${breaks + 1} lines.` : '';
+      const mark = width === 1 && delimiter === ',' ? ', decimal' : '';
       this.#reject(
         `the row has ${count} ${count === 1 ? 'field' : 'fields'}, but should have ${width}.${span} ` +
-          `If other rows fail too, check delimiter (now ${JSON.stringify(delimiter)}) and skipLines.`,
+          `If other rows fail too, check delimiter (now ${JSON.stringify(delimiter)})${mark} and skipLines.`,
       );
     }
   }

@@ -116,3 +116,7 @@ test('a file that is not text fails once, and says what it is', async (t) => {
   }
   t.deepEqual(await read(t, 'PAR1,PK\n1,2\n'), [{ PAR1: '1', PK: '2' }]);
 });
+
+test('one column of decimal commas asks for the decimal option', async (t) => {
+  t.regex(firstMessage(await read(t, 'a\n1,5\n2,5\n', { columns: { a: 'float64' } })), /decimal/);
+});
