@@ -100,3 +100,10 @@ for (const { name, path, answer } of fixturesOf('text').filter((each) => !each.a
     t.deepEqual(asAnswer(lines), answer.lines);
   });
 }
+
+test('an integer may have 100,000 digits, and no more', async (t) => {
+  const read = (digits: number) =>
+    readJsonLines(createFile(t, 'a.jsonl', '9'.repeat(digits))).toArray({ threads: 0 });
+  t.deepEqual(await read(100_000), [10n ** 100_000n - 1n]);
+  await t.throwsAsync(read(100_001), { code: 'ERR_LIMIT' });
+});

@@ -2,6 +2,8 @@ import { MillraceError } from '../../errors.ts';
 import { setField } from '../../tensor/structure.ts';
 
 const MAX_DEPTH = 500;
+/** The time that `BigInt` takes grows faster than the digits do. */
+const MAX_DIGITS = 100_000;
 /** `JSON.parse` takes some fifty bytes for each level, so a longer text is looked at first. */
 const LONG_TEXT = 64 * 1024;
 
@@ -43,6 +45,9 @@ function quoteIntegers(text: string): string {
   let [quoted, copied] = ['', 0];
   forEachToken(text, /"|-?\d[\d.eE+-]*/g, ({ 0: number, index }) => {
     if (number.length < 16 || /[.eE]/.test(number)) return;
+    if (number.length > MAX_DIGITS) {
+      throw new MillraceError('ERR_LIMIT', `it has an integer of over ${MAX_DIGITS} digits.`);
+    }
     quoted += `${text.slice(copied, index)}"${number}"`;
     copied = index + number.length;
   });
