@@ -44,7 +44,7 @@ export function toPath(location: string): string {
   if (/^[a-z][a-z\d+.-]+:\/\//i.test(location)) {
     throw new MillraceError(
       'ERR_UNSUPPORTED',
-      `Cannot read ${show(location)}: only local paths and file: URLs are supported.`,
+      `Cannot use ${show(location)}: only local paths and file: URLs are supported.`,
     );
   }
   return location;

@@ -44,7 +44,8 @@ export async function readText(disk: Disk, name: string): Promise<string> {
 }
 
 const FULL = ['ENOSPC', 'EDQUOT', 'EFBIG'];
-const UNFIT = ['EACCES', 'EPERM', 'EROFS', 'EEXIST', 'ENOTDIR', 'ENAMETOOLONG'];
+const NO_FOLDER = ['EEXIST', 'ENOTDIR'];
+const UNFIT = ['EACCES', 'EPERM', 'EROFS', 'ENAMETOOLONG', ...NO_FOLDER];
 
 /** Gives whatever went wrong with a folder a stable code. */
 export function diskError(thrown: unknown, { path }: Disk): MillraceError {
@@ -57,9 +58,10 @@ export function diskError(thrown: unknown, { path }: Disk): MillraceError {
       'The committed shards are safe. Make room, and run the job again to resume.';
     return new MillraceError('ERR_LIMIT', message, details);
   }
+  const isFile = NO_FOLDER.includes(code) && (thrown as NodeJS.ErrnoException).syscall === 'mkdir';
   return new MillraceError(
     UNFIT.includes(code) ? 'ERR_INVALID_ARGUMENT' : 'ERR_DATA_LOSS',
-    `Cannot write to ${path}: ${messageOf(thrown)}`,
+    `Cannot write to ${path}: ${isFile ? 'a file is in the way. Name a folder, which gets a file for each shard.' : messageOf(thrown)}`,
     details,
   );
 }

@@ -123,3 +123,11 @@ test('write: a finished job says when its input files have changed', async (t) =
   writeFileSync(join(inputs, 'b.txt'), '');
   await refuses(t, folder, changed, {}, lines);
 });
+
+test('write: refuses a file in place of the folder', async (t) => {
+  const file = join(createTree(t, ['out.jsonl']), 'out.jsonl');
+  for (const path of [file, join(file, 'inner')]) {
+    const expected = { code: 'ERR_INVALID_ARGUMENT', message: /a file is in the way/ };
+    await t.throwsAsync(job(3).write(path, options), expected);
+  }
+});
