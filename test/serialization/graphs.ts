@@ -14,11 +14,16 @@ test('toGraph gives the pipeline as it was written, closures included', (t) => {
     .toGraph();
   t.true(graph instanceof Graph);
   t.deepEqual(graph.nodes, [
-    { name: 'listFiles #1', op: 'listFiles', inputs: [], params: { files: 'file:///data/a.txt' } },
+    {
+      name: 'readLines #2 (files)',
+      op: 'listFiles',
+      inputs: [],
+      params: { files: 'file:///data/a.txt' },
+    },
     {
       name: 'readLines #2',
       op: 'readLines',
-      inputs: ['listFiles #1'],
+      inputs: ['readLines #2 (files)'],
       params: { encoding: 'latin1' },
     },
     { name: 'measure', op: 'map', inputs: ['readLines #2'], params: { fn } },
