@@ -121,6 +121,6 @@ function tooLong(row: number, { maxRecordBytes }: LineRules): Problem {
 function misencoded(row: number, encoding: string): Problem {
   const message =
     `it is not valid ${encoding}. Set the encoding option to the file's ` +
-    "encoding, such as 'windows-1252' or 'utf-16le', or to 'bytes'.";
+    "encoding, such as 'windows-1252' or 'utf-16le'. readLines() also takes 'bytes'.";
   return { row, code: 'ERR_DATA_LOSS', message };
 }
