@@ -40,7 +40,7 @@ export async function runRounds(
   }));
 }
 
-function mediansOf(runs: readonly Report[]): Report {
+export function mediansOf(runs: readonly Report[]): Report {
   return Object.fromEntries(
     Object.keys(runs[0] ?? {}).map((key) => [key, median(runs.map((run) => run[key]))]),
   );
