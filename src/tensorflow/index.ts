@@ -6,3 +6,4 @@ export {
   type ExampleEncoder,
 } from '../kernels/example/index.ts';
 export type { ExampleParser, Ragged, SequenceExampleParser } from '../kernels/example/results.ts';
+export { fromGraphDef, type FromGraphDefOptions } from './from-graph-def.ts';
