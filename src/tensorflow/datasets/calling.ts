@@ -70,7 +70,8 @@ export const interleaveDataset: DatasetOp = (inputs, step, site) => {
   const takesScalars = isTensorSpec(input.spec) && input.spec.shape.length === 0;
   const reading = takesScalars && length !== AUTOTUNE && plainReading(routine, site.functions);
   if (reading) {
-    const paths = ops.map(input, decodePath, { name: `${step.name}/paths` });
+    // Its own concurrency keeps it apart from the reader's kernel, which is also called for parts.
+    const paths = ops.map(input, decodePath, { name: `${step.name}/paths`, concurrency: 1 });
     return readFiles(paths, reading, { name: step.name, ...cycle }, site);
   }
   const fn = site.bind(step, captured, 'dataset');
