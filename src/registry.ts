@@ -83,6 +83,7 @@ const builders: Readonly<Record<string, Builder>> = {
     ops.groupByWindow(input, key, size, rest),
   ),
   ignoreErrors: unary(ops.ignoreErrors),
+  imported: unary(ops.imported),
   interleave: unary((input, { fn, ...rest }) => ops.interleave(input, fn, rest)),
   map: unary((input, { fn, ...rest }) => ops.map(input, fn, rest)),
   pack: unary((input, options) => ops.pack(input, options as never)),

@@ -20,6 +20,8 @@ const operator = defineOperator<null>({
   open: (context) => passThrough(context),
 });
 
+export const isFileNames = (node: Node): boolean => node.op === operator.op;
+
 /** Says that the elements name files, so that sharding may divide them. It changes nothing. */
 export function fileNames(input: Node, options: NodeOptions): Node {
   return createNode(operator, { inputs: [input], options, params: () => null });

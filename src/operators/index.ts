@@ -12,6 +12,7 @@ export { from } from './from.ts';
 export { globalShuffle } from './global-shuffle.ts';
 export { groupByWindow, type GroupOptions } from './group-by-window.ts';
 export { ignoreErrors, type IgnoreErrorsOptions } from './ignore-errors.ts';
+export { imported } from './imported.ts';
 export { interleave, type InterleaveOptions } from './interleave.ts';
 export { map, type MapOptions } from './map.ts';
 export { of } from './of.ts';

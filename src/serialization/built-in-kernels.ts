@@ -7,6 +7,13 @@ import { extname } from 'node:path';
 const PLACES: Readonly<Record<string, readonly [module: string, exported: string]>> = {
   decodeImage: ['kernels/image/decode', 'decode'],
   encodeExample: ['kernels/example/encode-kernel', 'encode'],
+  graphCall: ['tensorflow/kernels', 'callFunction'],
+  graphCast: ['tensorflow/datasets/helpers', 'castInt64'],
+  graphFile: ['tensorflow/datasets/readers', 'openFile'],
+  graphFirstRound: ['tensorflow/datasets/helpers', 'checkFirstRound'],
+  graphJoin: ['tensorflow/datasets/helpers', 'joinComponents'],
+  graphPath: ['tensorflow/datasets/helpers', 'decodePath'],
+  graphSkip: ['tensorflow/datasets/helpers', 'isPast'],
   parseExample: ['kernels/example/parse', 'parse'],
   parseSequenceExample: ['kernels/example/parse', 'parseSequence'],
   tokenize: ['kernels/text/split', 'split'],

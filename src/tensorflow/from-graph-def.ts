@@ -3,10 +3,9 @@ import type { ElementFunction } from '../graph/functions.ts';
 import type { Node } from '../graph/operator.ts';
 import { checkOptionNames } from '../graph/params.ts';
 import { checkCwd } from '../io/file-list.ts';
-import { map } from '../operators/map.ts';
+import { imported } from '../operators/imported.ts';
 import { leavesOf } from '../tensor/spec.ts';
 import { declaredSpec, tensorTypes, type Handle, type Site } from './datasets/handle.ts';
-import { unchanged } from './datasets/helpers.ts';
 import { compile } from './evaluate.ts';
 import { callFunction } from './kernels.ts';
 import { toTensor, type Value } from './math/values.ts';
@@ -42,7 +41,7 @@ export function fromGraphDef<T = unknown>(
   const cwd = checkCwd(options.cwd);
   const { top, functions } = lower(decodeGraph(graph));
   const [result] = compile(top, topSite(top, functions, cwd))([]);
-  return Dataset.wrap(withSpec(result as Handle, top.steps[top.results[0]]));
+  return Dataset.wrap(finish(result as Handle, top.steps[top.results[0]]));
 }
 
 /** The functions of top-level nodes are kernels, which take all that they need as arguments. */
@@ -71,9 +70,9 @@ function topSite(top: Routine, functions: Functions, cwd: string): Site {
 }
 
 /** No operator knows the spec of what inner datasets yield, but the graph does. */
-function withSpec({ node, components }: Handle, { name, op, shapes }: Step): Node {
+function finish({ node, components }: Handle, { name, op, shapes }: Step): Node {
   const types = within(name, () => tensorTypes(components));
   const spec = declaredSpec(types, isReader(op) ? [[]] : shapes);
-  if (leavesOf(spec).length <= leavesOf(node.spec).length) return node;
-  return map(node, unchanged, { name: `${name}/spec`, spec });
+  const isNews = leavesOf(spec).length > leavesOf(node.spec).length;
+  return imported(node, { name: 'fromGraphDef', ...(isNews && { spec }) });
 }

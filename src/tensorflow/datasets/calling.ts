@@ -19,7 +19,7 @@ import {
   type Slot,
 } from './handle.ts';
 import { decodePath } from './helpers.ts';
-import { asFileNames, plainReading, readFiles } from './readers.ts';
+import { plainRecords, recordsNode } from './readers.ts';
 
 const AUTOTUNE = -1;
 
@@ -37,7 +37,7 @@ function prepare(inputs: readonly Slot[], step: Step, site: Site) {
   }
   const readsFiles = !site.isInner && holdsReader(routine, site.functions);
   return {
-    input: readsFiles ? asFileNames(node, step, site) : node,
+    input: readsFiles ? ops.fileNames(node, { name: `${step.name}/files` }) : node,
     routine,
     captured,
     numbers,
@@ -68,11 +68,12 @@ export const interleaveDataset: DatasetOp = (inputs, step, site) => {
   const [length = 1, blockLength = 1] = numbers;
   const cycle = { ...(length !== AUTOTUNE && { cycleLength: length }), blockLength };
   const takesScalars = isTensorSpec(input.spec) && input.spec.shape.length === 0;
-  const reading = takesScalars && length !== AUTOTUNE && plainReading(routine, site.functions);
-  if (reading) {
+  const compression = takesScalars && length !== AUTOTUNE && plainRecords(routine, site.functions);
+  if (compression) {
     // Its own concurrency keeps it apart from the reader's kernel, which is also called for parts.
     const paths = ops.map(input, decodePath, { name: `${step.name}/paths`, concurrency: 1 });
-    return readFiles(paths, reading, { name: step.name, ...cycle }, site);
+    const records = recordsNode(paths, { name: step.name, ...cycle, cwd: site.cwd, compression });
+    return new Handle(records, ['bytes']);
   }
   const fn = site.bind(step, captured, 'dataset');
   const node =

@@ -9,9 +9,6 @@ import { elementOf, partsOf } from './handle.ts';
 
 // Checkpoints and serialized pipelines hold the names of these kernels.
 
-/** Lets a map declare the spec of elements that no operator knows. */
-export const unchanged = kernel(import.meta.url, (element: unknown) => element);
-
 /** Makes one list of the components that a zip has joined. `args` counts those of each input. */
 export const joinComponents = kernel(
   import.meta.url,

@@ -1,12 +1,10 @@
 import { MillraceError } from '../../errors.ts';
-import type { Context } from '../../graph/context.ts';
 import type { Node } from '../../graph/operator.ts';
 import { checkFileOptions, type FileOptions } from '../../io/file-options.ts';
 import type { Format, Records } from '../../io/reading/format.ts';
 import { Reader, type ReaderOptions } from '../../io/reading/reader.ts';
 import { scan } from '../../io/reading/scan.ts';
 import { kernel } from '../../kernels/kernel.ts';
-import { of } from '../../operators/of.ts';
 import { scalarSpec } from '../../tensor/spec.ts';
 import { bytesColumn } from '../../tensor/table/column.ts';
 import { asDataset } from './handle.ts';
@@ -63,10 +61,3 @@ export const readTextPart = kernel(import.meta.url, reader.readPart);
 export function textLinesNode(paths: Node, options: ReaderOptions): Node {
   return reader.node(readTextPart, asDataset(paths), options);
 }
-
-/** The lines of one file, as an inner dataset. Checkpoints hold this export's name. */
-export const openTextFile = kernel(
-  import.meta.url,
-  (path: string, { args }: Context<Pick<ReaderOptions, 'cwd' | 'compression'>>) =>
-    asDataset(textLinesNode(of(path, {}), args)),
-);
