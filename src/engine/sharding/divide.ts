@@ -2,6 +2,8 @@ import { MillraceError, type ErrorCode } from '../../errors.ts';
 import { derive, fold } from '../../graph/derive.ts';
 import { nodesOf } from '../../graph/node.ts';
 import type { Node, Share } from '../../graph/operator.ts';
+import { isFileNames } from '../../operators/file-names.ts';
+import { isImported } from '../../operators/imported.ts';
 import { isShardHint } from '../../operators/shard-hint.ts';
 import { shard } from '../../operators/shard.ts';
 
@@ -50,14 +52,18 @@ export function divideAtHints(root: Node, share: Share): Node {
 /**
  * Divides each outermost list of files, or says why that would lose or repeat elements. Inputs that
  * are paired by position stay paired only if their files are alike, which the user must vouch for.
+ * An imported graph follows tf.data, which lets any step run on each host's own files.
  */
 export function divideFiles(root: Node, share: Share, mayPair: boolean): Division | MillraceError {
   const lists = new Map<Node, Node>();
+  const imported = new Set(nodesOf(root).filter(isImported).flatMap(nodesOf));
 
   /** It goes ahead of shuffles, so that hosts need not agree on their draws. */
-  function divideList(list: Node): Node {
+  function divideList(end: Node): Node {
     const later: Node[] = [];
-    for (; keepsSeparately(list); [list] = list.inputs) later.push(list);
+    for (let node = end; keepsSeparately(node); [node] = node.inputs) later.push(node);
+    if (imported.has(end)) later.length = later.findLastIndex(draws) + 1;
+    const list = later.at(-1)?.inputs[0] ?? end;
     const own = list.operator.traits?.listsFiles ? onShare(list, [], share) : shardOf(list, share);
     lists.set(own, list);
     return later.reduceRight((input, node) => onShare(node, [input], share), own);
@@ -67,7 +73,9 @@ export function divideFiles(root: Node, share: Share, mayPair: boolean): Divisio
     const { takesFiles, listsFiles, pairsInputs } = node.operator.traits ?? {};
     if (listsFiles) return divideList(node);
     const earlier = outcomes.find(isRefusal);
-    const isSound = node.inputs.length > 0 && (isSeparable(node) || (pairsInputs && mayPair));
+    const isVouchedFor = imported.has(node) || (pairsInputs && mayPair);
+    const isSound =
+      !isFileNames(node) && node.inputs.length > 0 && (isSeparable(node) || isVouchedFor);
     if (isSound && earlier === undefined) return onShare(node, outcomes as Node[], share);
     if (takesFiles) return onShare(node, [divideList(node.inputs[0])], share);
     return namesFiles(node) ? divideList(node) : (earlier ?? whyNot(node));
@@ -84,6 +92,8 @@ function isSeparable({ operator, params, inputs }: Node): boolean {
 
 const keepsElements = ({ operator, inputs }: Node): boolean =>
   inputs.length === 1 && operator.traits?.keepsElements === true;
+
+const draws = ({ operator }: Node): boolean => operator.traits?.draws === true;
 
 const keepsSeparately = (node: Node): boolean => keepsElements(node) && isSeparable(node);
 
