@@ -6,7 +6,12 @@ import * as millrace from '../../src/index.ts';
 import { decodeImage } from '../../src/kernels/image/index.ts';
 import { tokenize } from '../../src/kernels/text/index.ts';
 import { fileNames } from '../../src/operators/index.ts';
-import { encodeExample, parseExample, parseSequenceExample } from '../../src/tensorflow/index.ts';
+import {
+  encodeExample,
+  fromGraphDef,
+  parseExample,
+  parseSequenceExample,
+} from '../../src/tensorflow/index.ts';
 import * as k from './kernels.ts';
 
 const { Dataset, inline, Tensor } = millrace;
@@ -19,6 +24,13 @@ const RED_PIXEL = Buffer.from(
   'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAIAAACQd1PeAAAACXBIWXMAAAPoAAAD6AG1e1JrAAAADElEQVQImWP4z8AAAAMBAQCc479ZAAAAAElFTkSuQmCC',
   'base64',
 );
+
+/** A graph holds its folder as an absolute path, so the stored ones have the root and read no file. */
+const graph = (name: string) =>
+  fromGraphDef(
+    readFileSync(new URL(`../../../test/fixtures/graphs/more/${name}.pb`, import.meta.url)),
+    { cwd: '/' },
+  );
 
 /** Between them they have every op and every built-in kernel. Most draw without a seed. */
 export const examples: Record<string, () => millrace.Dataset<unknown>> = {
@@ -104,6 +116,9 @@ export const examples: Record<string, () => millrace.Dataset<unknown>> = {
     Dataset.from([{ x: 1.5 }, { x: 2 }])
       .map(encodeExample)
       .map(parseExample({ x: { dtype: 'float32', shape: [] } })),
+  graphs: () => Dataset.zip([graph('nested'), graph('components')]),
+  unreadGraphs: () =>
+    Dataset.zip(['too_short', 'bare_reader', 'selected_records'].map(graph)).take(0),
   tokens: () => Dataset.from(['a b', 'c a']).map(tokenize({ vocabulary: ['b', 'a'] })),
   images: () =>
     Dataset.from([RED_PIXEL, RED_PIXEL]).map(decodeImage({ size: [1, 1], dtype: 'uint8' })),

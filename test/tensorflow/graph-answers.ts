@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Dataset, type IteratorOptions, MillraceError } from '../../src/index.ts';
 import { fromGraphDef } from '../../src/tensorflow/index.ts';
-import { asAnswer } from '../support/answers.ts';
+import { asAnswer, normalized } from '../support/answers.ts';
 
 export const FOLDER = 'test/fixtures/graphs';
 const SUFFIX = '.expected.json';
@@ -31,7 +31,7 @@ export const readGraph = (file: string): Buffer => readFileSync(join(FOLDER, fil
 export const importGraph = (file: string): Dataset<unknown> =>
   fromGraphDef(readGraph(file), { cwd: FOLDER });
 
-export const answers = readdirSync(FOLDER)
+export const answers = readdirSync(FOLDER, { encoding: 'utf8', recursive: true })
   .filter((file) => file.endsWith(SUFFIX))
   .map((file) => ({
     name: file.slice(0, -SUFFIX.length),
@@ -43,7 +43,7 @@ export const componentsOf = ({ components }: Answer, element: unknown): unknown[
 
 export function expectedOf({ elements, error }: Recorded): Outcome {
   const code = error?.type === 'NotFoundError' ? 'ERR_NOT_FOUND' : 'ERR_INVALID_ARGUMENT';
-  return { elements, code: error ? code : undefined };
+  return { elements: normalized(elements) as unknown[][], code: error ? code : undefined };
 }
 
 /** Reads to the end or the first error, or as far as the answer of an endless graph goes. */

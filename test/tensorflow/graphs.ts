@@ -1,5 +1,5 @@
 import test from 'ava';
-import type { ShardOptions } from '../../src/index.ts';
+import { Dataset, type ShardPolicy } from '../../src/index.ts';
 import { fromGraphDef } from '../../src/tensorflow/index.ts';
 import { readSaving } from '../support/resume.ts';
 import {
@@ -7,13 +7,14 @@ import {
   comparable,
   componentsOf,
   expectedOf,
+  FOLDER,
   importGraph,
   outcomeOf,
   readGraph,
   type Outcome,
 } from './graph-answers.ts';
 
-const POLICIES: Record<string, ShardOptions['policy']> = {
+const POLICIES: Record<string, ShardPolicy> = {
   FILE: 'file',
   DATA: 'data',
   FILE_OR_DATA: 'fileOrData',
@@ -73,11 +74,36 @@ for (const { name, answer } of answers) {
 
   if (answer.error) continue;
 
-  test(`a checkpoint of ${name}.pb restores into ${name}.pbtxt anywhere`, async (t) => {
-    const [saving, restoring] = files.map((file) => importGraph(file).take(answer.elements.length));
+  test(`a checkpoint of ${name} restores anywhere into a stored copy of its text`, async (t) => {
+    const [saving, text] = files.map((file) => importGraph(file).take(answer.elements.length));
+    const copy = Dataset.deserialize(text.serialize({ kernelRoot: FOLDER }), {
+      kernelRoot: FOLDER,
+    });
     const { elements, checkpoints } = await readSaving(saving, { threads: 0 });
     for (const [position, restore] of checkpoints.entries()) {
-      t.deepEqual(await restoring.toArray({ threads: 0, restore }), elements.slice(position));
+      t.deepEqual(await copy.toArray({ threads: 0, restore }), elements.slice(position));
     }
   });
 }
+
+test('records are read on from the middle of a file in the pool', async (t) => {
+  const dataset = importGraph('parallel_interleave.pb');
+  const { elements, checkpoints } = await readSaving(dataset, { threads: 0 });
+  t.deepEqual(await dataset.toArray({ threads: 1, restore: checkpoints[7] }), elements.slice(7));
+});
+
+test('shuffled files are divided before their shuffle', async (t) => {
+  const shard = { count: 2, index: 1, policy: 'file' } as const;
+  for (const epoch of [0, 1, 2]) {
+    const lines = await importGraph('shuffled_files.pb').toArray({ threads: 0, shard, epoch });
+    t.deepEqual(lines.map(String), ['part3-1']);
+  }
+});
+
+test("a step that is added after the import is not divided by tf.data's rules", async (t) => {
+  const shard = { count: 2, index: 0, policy: 'file' } as const;
+  await t.throwsAsync(async () => importGraph('tfrecord_batch.pb').take(2).toArray({ shard }), {
+    code: 'ERR_INVALID_ARGUMENT',
+    message: /depends on all of its input/,
+  });
+});

@@ -1,3 +1,5 @@
 import './encode.ts';
+import './graph-input.ts';
+import './graphs.ts';
 import './parse.ts';
 import './tfrecord.ts';
