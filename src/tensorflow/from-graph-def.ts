@@ -1,5 +1,4 @@
 import { Dataset } from '../dataset.ts';
-import type { ElementFunction } from '../graph/functions.ts';
 import type { Node } from '../graph/operator.ts';
 import { checkOptionNames } from '../graph/params.ts';
 import { checkCwd } from '../io/file-list.ts';
@@ -64,7 +63,7 @@ function topSite(top: Routine, functions: Functions, cwd: string): Site {
       yields,
       ...(yields === 'dataset' && { components }),
       ...(mayRead && { cwd }),
-    }) as ElementFunction;
+    });
   };
   return { cwd, functions, isInner: false, bind };
 }

@@ -116,7 +116,7 @@ function prepareCall(call: FunctionCall): Call {
   };
 }
 
-/** Checkpoints and serialized pipelines hold this export's name. */
+/** Checkpoints hold this export's name. */
 export const callFunction = kernel(
   import.meta.url,
   (element: unknown, { state }: Context<FunctionCall, Call>) => state(element),

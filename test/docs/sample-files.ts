@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import sharp from 'sharp';
@@ -11,6 +12,7 @@ export async function writeSampleFiles(folder: string): Promise<void> {
     'photos/cats/1.jpg': jpeg,
     'photos/dogs/2.jpg': jpeg,
     'photos/dogs/3.png': await picture.png().toBuffer(),
+    'squares.pb': readFileSync('test/fixtures/graphs/range_square.pb'),
     'data/header.txt': 'time event\n',
     'data/logs/monday.txt.gz': gzipSync('09:00 start\n17:00 stop\n'),
     'data/reviews/may.jsonl.gz': gzipSync('{"stars":5}\n{"stars":\n{"stars":2}\n'),

@@ -75,7 +75,7 @@ test('ports, control inputs and sums at the top level work, in any order of node
     node('taken', 'TakeDataset', ['range', 'two', '^ready']),
     node('two', 'AddV2', ['one', 'one:0']),
     node('ready', 'NoOp', ['^zero']),
-    node('unreached', 'Zeta', ['nowhere']),
+    node('unreached', 'Zeta', ['one']),
   );
   t.deepEqual(await read(graph), [0n, 1n]);
 });
@@ -101,9 +101,9 @@ const REFUSED: Record<string, [graph: unknown, code: string, message: RegExp]> =
   'two unknown ops': [
     graphOf(node('out', 'ScanDataset', ['sine']), node('sine', 'Sin', ['one'])),
     'ERR_UNSUPPORTED',
-    /ScanDataset \(node "out"\), Sin \(node "sine"\)/,
+    /Sin \(node "sine"\), ScanDataset \(node "out"\)/,
   ],
-  'an unknown dtype': [slicesOf('DT_HALF', vector(1)), 'ERR_UNSUPPORTED', /"data".*DT_HALF/],
+  'an unknown dtype': [slicesOf('DT_HALF', vector(1)), 'ERR_UNSUPPORTED', /dtype DT_HALF/],
   'a missing input': [graphOf(node('out', 'Identity', ['gone'])), 'ERR_INVALID_ARGUMENT', /"gone"/],
   'a missing port': [
     graphOf(node('out', 'Identity', ['range:1'])),

@@ -7,7 +7,7 @@ import { cast } from '../math/cast.ts';
 import type { TensorType } from '../program/routine.ts';
 import { elementOf, partsOf } from './handle.ts';
 
-// Checkpoints and serialized pipelines hold the names of these kernels.
+// Checkpoints hold the names of these kernels.
 
 /** Makes one list of the components that a zip has joined. `args` counts those of each input. */
 export const joinComponents = kernel(

@@ -23,8 +23,11 @@ export const WRAP_WIDE: Readonly<Record<WideType, (x: bigint) => bigint>> = {
   uint64: (x) => BigInt.asUintN(64, x),
 };
 
+/** Keeps the sign of a number below 1. */
+const zeroLike = Math.trunc;
+
 /** Rounds to the type. TensorFlow has the processor take a subnormal number for zero. */
 export const ROUND: Readonly<Record<FloatType, (x: number) => number>> = {
-  float32: (x) => (Math.abs(x) < 2 ** -126 - 2 ** -151 ? x * 0 : Math.fround(x)),
-  float64: (x) => (Math.abs(x) < 2 ** -1022 ? x * 0 : x),
+  float32: (x) => (Math.abs(x) < 2 ** -126 - 2 ** -151 ? zeroLike(x) : Math.fround(x)),
+  float64: (x) => (Math.abs(x) < 2 ** -1022 ? zeroLike(x) : x),
 };
