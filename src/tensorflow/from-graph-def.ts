@@ -13,7 +13,6 @@ import { lower } from './program/lower.ts';
 import {
   calledBy,
   holdsReader,
-  isReader,
   ROUTINE_VERSION,
   sliceOf,
   typeAt,
@@ -69,9 +68,9 @@ function topSite(top: Routine, functions: Functions, cwd: string): Site {
 }
 
 /** No operator knows the spec of what inner datasets yield, but the graph does. */
-function finish({ node, components }: Handle, { name, op, shapes }: Step): Node {
+function finish({ node, components }: Handle, { name, shapes }: Step): Node {
   const types = within(name, () => tensorTypes(components));
-  const spec = declaredSpec(types, isReader(op) ? [[]] : shapes);
+  const spec = declaredSpec(types, shapes);
   const isNews = leavesOf(spec).length > leavesOf(node.spec).length;
   return imported(node, { name: 'fromGraphDef', ...(isNews && { spec }) });
 }

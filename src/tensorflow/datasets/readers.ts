@@ -7,6 +7,7 @@ import { tfrecordsNode } from '../../io/tfrecord/node.ts';
 import { kernel } from '../../kernels/kernel.ts';
 import * as ops from '../../operators/index.ts';
 import { asBuffer } from '../../tensor/dtypes.ts';
+import { scalarSpec } from '../../tensor/spec.ts';
 import { isTensor } from '../../tensor/tensor.ts';
 import { toTensor, toValue, type Value } from '../math/values.ts';
 import type { Functions, Routine, Step } from '../program/routine.ts';
@@ -58,10 +59,10 @@ export const readerDataset: DatasetOp = ([filenames, ...settings], { name, op },
   const list = names.map((bytes) => decodePath(bytes));
   const paths = ops.from(list, { name: `${name}/filenames` });
   const reading = { name, op, cwd: site.cwd, compression: compressionOf(settings) };
-  const node = site.isInner
-    ? readerNode(paths, reading)
-    : ops.flatMap(paths, openFile.with(reading), { name });
-  return new Handle(node, ['bytes']);
+  if (site.isInner) return new Handle(readerNode(paths, reading), ['bytes']);
+  const records = ops.flatMap(paths, openFile.with(reading), { name });
+  const options = { name: `${name}/spec`, spec: scalarSpec('bytes') };
+  return new Handle(ops.imported(records, options), ['bytes']);
 };
 
 /**
