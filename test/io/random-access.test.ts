@@ -14,7 +14,7 @@ import {
   type MillraceError,
 } from '../../src/index.ts';
 import { frame } from '../../src/io/tfrecord/frame.ts';
-import { identity } from '../support/kernels.ts';
+import { identity, trim } from '../support/kernels.ts';
 import { readSome } from '../support/resume.ts';
 import { createFile, createTree } from './helpers.ts';
 
@@ -167,4 +167,11 @@ test('what cannot seek is refused with what to use', async (t) => {
     code,
     message: /no last file/,
   });
+});
+
+test('a kernel may make the paths of a reader', async (t) => {
+  const lines = numbers(4000).map(text);
+  const reader = readLines(Dataset.of(` ${createFile(t, 'a.txt', lines.join('\n'))} `).map(trim));
+  t.deepEqual(await reader.toArray({ threads: 2 }), lines);
+  await checkShuffled(t, reader, 4000);
 });

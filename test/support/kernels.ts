@@ -30,6 +30,7 @@ type WithWords = Context<Int32Array>;
 
 export const identity = kernel(import.meta.url, (x: unknown) => x);
 export const double = kernel(import.meta.url, (x: number) => x * 2);
+export const trim = kernel(import.meta.url, (text: string) => text.trim());
 export const whichThread = kernel(import.meta.url, () => threadId);
 export const draw = kernel(import.meta.url, (_: unknown, { random }) => random());
 

@@ -46,7 +46,8 @@ class PoolChannel implements Channel, Reader {
   constructor(plan: CallsPlan, scope: Scope) {
     this.threads = scope.run.scheduler.threads;
     this.depth = plan.node.depth;
-    this.#plan = plan;
+    // The maps that are fused before the node are for its input, and not for these calls.
+    this.#plan = { ...plan, nodes: [plan.node] };
     this.#scope = scope;
     this.#shipping = new Shipping(scope.run, false);
     scope.run.scheduler.enrol(this);

@@ -70,8 +70,7 @@ export const interleaveDataset: DatasetOp = (inputs, step, site) => {
   const takesScalars = isTensorSpec(input.spec) && input.spec.shape.length === 0;
   const compression = takesScalars && length !== AUTOTUNE && plainRecords(routine, site.functions);
   if (compression) {
-    // Its own concurrency keeps it apart from the reader's kernel, which is also called for parts.
-    const paths = ops.map(input, decodePath, { name: `${step.name}/paths`, concurrency: 1 });
+    const paths = ops.map(input, decodePath, { name: `${step.name}/paths` });
     const records = recordsNode(paths, { name: step.name, ...cycle, cwd: site.cwd, compression });
     return new Handle(records, ['bytes']);
   }
