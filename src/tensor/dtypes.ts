@@ -124,3 +124,6 @@ export const allocateOwned: Allocator = (dtype, length) => {
     ? new ArrayClass(length)
     : new ArrayClass(Buffer.allocUnsafeSlow(bytes).buffer, 0, length);
 };
+
+export const viewOf = ({ buffer, byteOffset, byteLength }: ArrayBufferView): DataView =>
+  new DataView(buffer, byteOffset, byteLength);

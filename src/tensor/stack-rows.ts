@@ -19,9 +19,19 @@ export function stackRows(rows: Selection, field: Field): unknown {
 function stackDirectly(rows: Selection, field: Field): unknown {
   if (isAll('record', rows)) return stackRecords(rows, field);
   if (isAll('fixed', rows)) return stackFixed(rows, field);
-  if (isAll('ragged', rows) && rows.columns[0].form !== 'bytes') return stackVectors(rows, field);
-  const dtype = isAll('text', rows) ? 'string' : isAll('ragged', rows) ? 'bytes' : undefined;
-  if (dtype === undefined || field.chooseDType(dtype) !== dtype) return undefined;
+  if (isAll('text', rows)) return stackStrings(rows, 'string', field);
+  if (!isAll('ragged', rows)) return undefined;
+  const [{ form }] = rows.columns;
+  if (form === 'utf8') return stackStrings(rows, 'string', field);
+  return form === 'bytes' ? stackStrings(rows, 'bytes', field) : stackVectors(rows, field);
+}
+
+function stackStrings(
+  rows: Selection,
+  dtype: 'string' | 'bytes',
+  field: Field,
+): Tensor | undefined {
+  if (field.chooseDType(dtype) !== dtype) return undefined;
   return new Tensor(dtype, valuesOf(rows) as string[]);
 }
 

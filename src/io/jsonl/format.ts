@@ -1,10 +1,12 @@
 import { invalidArgument, messageOf, MillraceError } from '../../errors.ts';
 import { columnOf } from '../../tensor/table/builder.ts';
 import { sliceOfText, valueAt } from '../../tensor/table/column.ts';
-import { linesFormat, type LineOptions } from '../lines/format.ts';
-import type { LinePlace } from '../lines/parse.ts';
+import { lineRulesOf, linesFormat, type LineOptions } from '../lines/format.ts';
+import { parseLines, type LinePlace } from '../lines/parse.ts';
 import type { Format, Problem, Records } from '../reading/format.ts';
+import { scan } from '../reading/scan.ts';
 import { parseJson } from './parse.ts';
+import { parseAlike } from './template.ts';
 
 export const jsonLinesFormat: Format<LineOptions, undefined, LinePlace> = {
   ...linesFormat,
@@ -14,8 +16,16 @@ export const jsonLinesFormat: Format<LineOptions, undefined, LinePlace> = {
     throw invalidArgument("JSON is text, so encoding cannot be 'bytes'. readLines() gives bytes.");
   },
   spec: () => undefined,
-  read: async (file, from, stop) =>
-    parseEach(await linesFormat.read(file, from, stop), file.isOutline ? () => 0 : parseJson),
+  read({ contents, options, isOutline }, from, stop) {
+    const rules = lineRulesOf(options);
+    const mayBeAlike = rules.encoding === 'utf-8' && !from.refused;
+    return scan(contents, from, stop, (bytes, span, isEnd) => {
+      const alike = mayBeAlike && parseAlike(bytes, span, from, rules.maxRecordBytes);
+      if (alike) return alike;
+      const lines = parseLines(bytes, span, isEnd, from, rules);
+      return lines && parseEach(lines, isOutline ? () => 0 : parseJson);
+    });
+  },
 };
 
 /** Blank lines are passed over. */

@@ -4,12 +4,17 @@ import type { Format } from '../reading/format.ts';
 import { scan } from '../reading/scan.ts';
 import { byteOrderMarkLength, checkEncoding, codeUnitsOf } from './encoding.ts';
 import { findLineEnds, settledLength } from './line-ends.ts';
-import { parseLines, type LinePlace } from './parse.ts';
+import { parseLines, type LinePlace, type LineRules } from './parse.ts';
 import { checkIsText, LONGEST_SIGNATURE_BYTES } from './signatures.ts';
 
 export interface LineOptions extends FileOptions {
   /** An encoding that `TextDecoder` knows, or `'bytes'` for Buffers. The default is `'utf-8'`. */
   readonly encoding?: string | undefined;
+}
+
+export function lineRulesOf(options: LineOptions): LineRules {
+  const { encoding = 'utf-8', maxRecordBytes = DEFAULT_MAX_RECORD_BYTES } = options;
+  return { encoding, maxRecordBytes };
 }
 
 export const linesFormat: Format<LineOptions, undefined, LinePlace> = {
@@ -28,9 +33,9 @@ export const linesFormat: Format<LineOptions, undefined, LinePlace> = {
   },
 
   read({ contents, options }, from, stop) {
-    const { encoding = 'utf-8', maxRecordBytes = DEFAULT_MAX_RECORD_BYTES } = options;
+    const rules = lineRulesOf(options);
     return scan(contents, from, stop, (bytes, span, isEnd) =>
-      parseLines(bytes, span, isEnd, from, { encoding, maxRecordBytes }),
+      parseLines(bytes, span, isEnd, from, rules),
     );
   },
 

@@ -1,10 +1,16 @@
-import { allocateOwned, ARRAY_CLASSES, asBuffer, type TypedArray } from '../../tensor/dtypes.ts';
+import {
+  allocateOwned,
+  ARRAY_CLASSES,
+  asBuffer,
+  viewOf,
+  type TypedArray,
+} from '../../tensor/dtypes.ts';
 import { sizeOf } from '../../tensor/nested.ts';
 import { columnOf } from '../../tensor/table/builder.ts';
 import { recordColumn, valueColumn, type Column } from '../../tensor/table/column.ts';
 import { Tensor } from '../../tensor/tensor.ts';
 import type { ItemType, NumberType, StringType, StructType } from './item-type.ts';
-import { copyStrided, viewOf } from './strides.ts';
+import { copyStrided } from './strides.ts';
 
 /** Items in row-major order, with nothing between them. */
 export interface Rows {

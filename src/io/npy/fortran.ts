@@ -1,8 +1,9 @@
 import { MillraceError } from '../../errors.ts';
+import { viewOf } from '../../tensor/dtypes.ts';
 import { sizeOf } from '../../tensor/nested.ts';
 import type { Contents } from '../reading/contents.ts';
 import type { ArrayLayout } from './header.ts';
-import { copyStrided, viewOf } from './strides.ts';
+import { copyStrided } from './strides.ts';
 
 // In Fortran order the file is a series of runs. Each holds one item of every row, so a block of
 // rows takes a read from every run, and blocks are large to make those reads few.

@@ -5,9 +5,6 @@ export interface Strided {
   readonly stride: number;
 }
 
-export const viewOf = ({ buffer, byteOffset, length }: Uint8Array): DataView =>
-  new DataView(buffer, byteOffset, length);
-
 /** Items are mostly a few bytes, too few to pay for a call into Node. */
 export function copyStrided(source: Strided, target: Strided, count: number, size: number): void {
   const { view: input, stride: inputStride } = source;

@@ -1,12 +1,10 @@
+import { viewOf } from '../../tensor/dtypes.ts';
 import { Checksums } from './checksum.ts';
 
 // A record is a uint64 length, the checksum of that, the data, and the checksum of the data.
 const LENGTH_BYTES = 8;
 export const CHECKSUM_BYTES = 4;
 export const HEADER_BYTES = LENGTH_BYTES + CHECKSUM_BYTES;
-
-const viewOf = (bytes: Uint8Array): DataView =>
-  new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 
 /** Some bytes of a file, seen as records. */
 export class Frames {

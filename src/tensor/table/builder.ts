@@ -9,6 +9,7 @@ import { isPlainArray, type Fields } from '../structure.ts';
 import { isTensor } from '../tensor.ts';
 import {
   joinedColumn,
+  raggedColumn,
   recordColumn,
   scalarColumn,
   valueColumn,
@@ -171,16 +172,8 @@ class VectorBuilder implements ColumnBuilder {
   }
 
   finish(): Column {
-    const offsets = new Int32Array(this.#offsets);
-    return {
-      kind: 'ragged',
-      length: offsets.length - 1,
-      form: this.#form,
-      dtype: this.#dtype,
-      data: this.#data.subarray(0, this.#used),
-      starts: offsets.subarray(0, -1),
-      ends: offsets.subarray(1),
-    };
+    const data = this.#data.subarray(0, this.#used);
+    return raggedColumn(this.#form, this.#dtype, data, new Int32Array(this.#offsets));
   }
 
   #isSmallVector(value: unknown): boolean {

@@ -26,10 +26,10 @@ interface Stretches {
   readonly ends: Int32Array;
 }
 
-/** A `Buffer`, another typed array, a tensor of rank 1, or a plain array of numbers or bigints. */
+/** A `Buffer`, a string, another typed array, a tensor of rank 1, or a plain array of numbers or bigints. */
 export interface RaggedColumn extends Stretches {
   readonly kind: 'ragged';
-  readonly form: 'bytes' | 'typed' | 'tensor' | 'list';
+  readonly form: 'bytes' | 'utf8' | 'typed' | 'tensor' | 'list';
   readonly dtype: NumericDType;
   readonly data: TypedArray;
 }
@@ -59,6 +59,17 @@ export function scalarColumn(dtype: PackedDType, data: TypedArray): FixedColumn 
   return { kind: 'fixed', length: data.length, dtype, shape: [], data };
 }
 
+/** Rows that lie end to end. `cuts` has one entry more than there are rows. */
+export function raggedColumn(
+  form: RaggedColumn['form'],
+  dtype: NumericDType,
+  data: TypedArray,
+  cuts: Int32Array,
+): RaggedColumn {
+  const [starts, ends] = [cuts.subarray(0, -1), cuts.subarray(1)];
+  return { kind: 'ragged', length: starts.length, form, dtype, data, starts, ends };
+}
+
 export function bytesColumn(data: Uint8Array, starts: Int32Array, ends: Int32Array): RaggedColumn {
   const { length } = starts;
   return { kind: 'ragged', length, form: 'bytes', dtype: 'uint8', data, starts, ends };
@@ -68,9 +79,18 @@ export function textColumn(text: string, starts: Int32Array, ends: Int32Array): 
   return { kind: 'text', length: starts.length, text, starts, ends };
 }
 
+/**
+ * Strings of this mean size stay bytes until each is wanted. Shorter ones are cheaper to cut from one
+ * text, but that is copied more often, and one character beyond Latin-1 doubles all of it.
+ */
+const LONG_STRING_BYTES = 48;
+
 /** Strings that lie end to end as valid UTF-8. `offsets` starts at 0, and has one entry more than there are rows. */
-export function utf8Column(utf8: Uint8Array, offsets: Int32Array): TextColumn {
+export function utf8Column(utf8: Uint8Array, offsets: Int32Array): Column {
   const bytes = asBuffer(utf8).subarray(0, offsets.at(-1));
+  if (bytes.length > LONG_STRING_BYTES * (offsets.length - 1)) {
+    return raggedColumn('utf8', 'uint8', bytes, offsets);
+  }
   const isPlain = isAscii(bytes);
   const cuts = isPlain ? offsets : inCodeUnits(bytes, offsets);
   const text = bytes.toString(isPlain ? 'latin1' : 'utf8');
@@ -144,6 +164,7 @@ function fixedAt({ dtype, shape, data }: FixedColumn, row: number): unknown {
 }
 
 function raggedAt({ form, dtype, data, starts, ends }: RaggedColumn, row: number): unknown {
+  if (form === 'utf8') return asBuffer(data).toString(undefined, starts[row], ends[row]);
   if (form === 'list') {
     const list: unknown[] = [];
     for (let i = starts[row]; i < ends[row]; i++) list.push(data[i]);

@@ -1,7 +1,8 @@
-import type { Allocator, TypedArray } from '../dtypes.ts';
+import { asBuffer, viewOf, type Allocator, type TypedArray } from '../dtypes.ts';
 import { sizeOf } from '../nested.ts';
 import {
   joinedColumn,
+  raggedColumn,
   recordColumn,
   sliceOfText,
   valueColumn,
@@ -91,9 +92,10 @@ function gatherRagged(selection: Selection<RaggedColumn>, allocate: Allocator): 
   const cuts = allocate('int32', length + 1) as Int32Array;
   cuts[0] = 0;
   for (let i = 0; i < length; i++) cuts[i + 1] = cuts[i] + lengths[i];
-  const data = allocate(columns[0].dtype, cuts[length]);
+  const [{ form, dtype }] = columns;
+  const data = allocate(dtype, cuts[length]);
   copyVectors(selection, data, cuts);
-  return { ...columns[0], length, data, starts: cuts.subarray(0, -1), ends: cuts.subarray(1) };
+  return raggedColumn(form, dtype, dtype === 'uint8' ? asBuffer(data) : data, cuts);
 }
 
 export function lengthsOf({ length, columns, sources, rows }: Selection<RaggedColumn>): number[] {
@@ -107,9 +109,6 @@ export function lengthsOf({ length, columns, sources, rows }: Selection<RaggedCo
 
 /** Up to this size, a loop copies faster than a call that needs a view. */
 const SHORT_BYTES = 48;
-
-const viewOf = ({ buffer, byteOffset, byteLength }: TypedArray): DataView =>
-  new DataView(buffer, byteOffset, byteLength);
 
 /** Copies the `i`th vector to `places[i]` in `target`, which has its dtype. */
 export function copyVectors(
