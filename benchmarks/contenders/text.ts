@@ -11,10 +11,16 @@ const job = readJob<Job>();
 
 function open(passes?: number): Dataset<Tensor<'int32'>> {
   if (job.variant === 'strings') {
-    const strings = readLines(job.files, { cycleLength: 16 }).repeat(passes);
+    const strings = readLines(job.files, { cycleLength: 16, blockLength: BATCH_SIZE }).repeat(
+      passes,
+    );
     return strings.map(hashWords).paddedBatch(BATCH_SIZE);
   }
-  const lines = readLines(job.files, { cycleLength: 16, encoding: 'bytes' }).repeat(passes);
+  const lines = readLines(job.files, {
+    cycleLength: 16,
+    blockLength: BATCH_SIZE,
+    encoding: 'bytes',
+  }).repeat(passes);
   if (job.variant === 'bytes') return lines.map(hashBytes).paddedBatch(BATCH_SIZE);
   return lines.map(tokenize({ buckets: BUCKETS })).paddedBatch(BATCH_SIZE);
 }

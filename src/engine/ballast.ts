@@ -1,6 +1,8 @@
 import { MessageChannel, type MessagePort } from 'node:worker_threads';
 
 const PIECE_BYTES = 1024 * 1024;
+/** Smaller buffers mostly die young, and need no full collection. */
+const LARGE_BYTES = 256 * 1024;
 
 let closedPort: MessagePort | undefined;
 
@@ -28,7 +30,8 @@ export class Ballast {
   }
 
   offset(arrivals: readonly ArrayBufferLike[]): void {
-    for (const { byteLength } of arrivals) this.#arrived += byteLength;
+    for (const { byteLength } of arrivals)
+      if (byteLength >= LARGE_BYTES) this.#arrived += byteLength;
     const due = Math.floor(this.#arrived / PIECE_BYTES);
     // A short pass never brings that much.
     this.#isNeeded ||= due > this.#pieceCount;

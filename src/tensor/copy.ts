@@ -9,3 +9,39 @@ export function copyBytes(source: ArrayBufferView, target: ArrayBufferLike, offs
   if (byteLength < LARGE_COPY_BYTES) new Uint8Array(target, offset, byteLength).set(bytes);
   else Buffer.from(target, offset, byteLength).fill(bytes);
 }
+
+/** Up to this size, a loop copies faster than a call that needs a view. */
+const SHORT_BYTES = 64;
+
+/** An array's bytes, ready for many small copies. Asking the array for its buffer costs as much as one. */
+export class Memory {
+  readonly #buffer: ArrayBufferLike;
+  readonly #offset: number;
+  readonly #length: number;
+  #view: DataView | undefined;
+  #bytes: Uint8Array | undefined;
+
+  constructor({ buffer, byteOffset, byteLength }: ArrayBufferView) {
+    this.#buffer = buffer;
+    this.#offset = byteOffset;
+    this.#length = byteLength;
+  }
+
+  /** Puts the bytes of `source` from `start` up to `end` at `to`. */
+  copy(to: number, source: Memory, start: number, end: number): void {
+    if (end - start > SHORT_BYTES) {
+      this.#bytes ??= new Uint8Array(this.#buffer, this.#offset, this.#length);
+      this.#bytes.set(new Uint8Array(source.#buffer, source.#offset + start, end - start), to);
+      return;
+    }
+    const from = source.#dataView();
+    const into = this.#dataView();
+    for (; start + 4 <= end; start += 4, to += 4)
+      into.setInt32(to, from.getInt32(start, true), true);
+    while (start < end) into.setUint8(to++, from.getUint8(start++));
+  }
+
+  #dataView(): DataView {
+    return (this.#view ??= new DataView(this.#buffer, this.#offset, this.#length));
+  }
+}

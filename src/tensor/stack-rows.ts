@@ -4,7 +4,8 @@ import type { Field } from './field.ts';
 import { stackValues } from './stack-values.ts';
 import { setField, type Fields } from './structure.ts';
 import type { FixedColumn, RaggedColumn, RecordColumn } from './table/column.ts';
-import { copyVectors, gatherFixed, lengthsOf } from './table/gather.ts';
+import { gatherFixed } from './table/gather.ts';
+import { copyPieces, piecesOf } from './table/pieces.ts';
 import { fieldOf, isAll, valuesOf, type Selection } from './table/selection.ts';
 import { Tensor } from './tensor.ts';
 
@@ -57,24 +58,27 @@ function stackFixed(rows: Selection<FixedColumn>, field: Field): Tensor | undefi
 }
 
 function stackVectors(rows: Selection<RaggedColumn>, field: Field): Tensor | undefined {
-  const [{ dtype: stored, form }] = rows.columns;
+  const { length, columns } = rows;
+  const [{ dtype: stored, form }] = columns;
+  const pieces = piecesOf(rows);
+  const { sources, starts, ends, places } = pieces;
   let [longest, filled] = [0, 0];
-  for (const length of lengthsOf(rows)) {
-    longest = Math.max(longest, length);
-    filled += length;
+  for (let i = 0; i < length; i++) {
+    longest = Math.max(longest, ends[i] - starts[i]);
+    filled += ends[i] - starts[i];
   }
   const width = field.padSizes(1)[0] ?? longest;
-  const size = rows.length * width;
+  const size = length * width;
   if (filled === 0 || longest > width || (filled < size && !field.isPadded)) return undefined;
   const dtype = field.chooseDType(form === 'list' ? plainDType(stored) : stored);
   const data = field.createData(dtype, size, filled);
-  const places = rows.rows.map((_, i) => i * width);
-  if (dtype === stored) copyVectors(rows, data as TypedArray, places);
+  for (let i = 0; i < length; i++) places[i] = i * width;
+  if (dtype === stored) copyPieces(columns, pieces, data as TypedArray);
   else {
-    rows.rows.forEach((row, i) => {
-      const { data: all, starts, ends } = rows.columns[rows.sources[i]];
-      storeValues(dtype, data, places[i], all.subarray(starts[row], ends[row]), field.subject);
-    });
+    for (let i = 0; i < length; i++) {
+      const values = columns[sources[i]].data.subarray(starts[i], ends[i]);
+      storeValues(dtype, data, places[i], values, field.subject);
+    }
   }
-  return new Tensor(dtype, data, [rows.length, width]);
+  return new Tensor(dtype, data, [length, width]);
 }

@@ -5,6 +5,7 @@ import {
   ARRAY_CLASSES,
   asBuffer,
   checkDType,
+  DTYPES,
   isPacked,
   type Allocator,
   type DType,
@@ -108,10 +109,12 @@ export function rowOf(tensor: Tensor, row: number): unknown {
   );
 }
 
+const DATA_CLASSES = new Map<DType, { new (length: number): unknown; name: string }>(
+  DTYPES.map((dtype) => [dtype, isPacked(dtype) ? ARRAY_CLASSES[dtype] : Array]),
+);
+
 function checkData(dtype: DType, data: unknown): void {
-  const ArrayClass = Object.hasOwn(ARRAY_CLASSES, dtype)
-    ? ARRAY_CLASSES[dtype as keyof typeof ARRAY_CLASSES]
-    : checkDType(dtype) && Array;
+  const ArrayClass = DATA_CLASSES.get(dtype) ?? DATA_CLASSES.get(checkDType(dtype))!;
   if (data instanceof ArrayClass) return;
   throw invalidArgument(
     `A tensor of ${dtype} keeps its data as ${ArrayClass.name}, but got ${show(data)}. ` +

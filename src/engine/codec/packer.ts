@@ -11,7 +11,7 @@ import {
   type TypedArray,
 } from '../../tensor/dtypes.ts';
 import { isPlainArray, type Fields } from '../../tensor/structure.ts';
-import { isRow } from '../../tensor/table/row.ts';
+import { isRow, Row } from '../../tensor/table/row.ts';
 import { isTensor, type Tensor } from '../../tensor/tensor.ts';
 import { weigh } from '../../tensor/weigh.ts';
 import { Arena, OWN_BUFFER_BYTES } from './arena.ts';
@@ -68,6 +68,7 @@ export class Packer {
 
   #addTagged(value: unknown, what: string): void {
     while (this.#tags.length < this.count) this.#tag(Tag.number);
+    if (value instanceof Row) return this.#writeRow(value);
     if (this.#packing.tabulates && this.#rows.addValue(value)) return this.#tag(Tag.row);
     const thrown = this.#tryToWrite(value);
     if (thrown === undefined) return;
@@ -154,15 +155,13 @@ export class Packer {
 
   #writeObject(value: object, depth: number): void {
     if (depth > MAX_DEPTH) throw new TooDeep();
+    if (value instanceof Row) return this.#writeRow(value);
     if (Array.isArray(value)) {
       if (!isPlainArray(value)) return this.#writeOpaque(value);
       return this.#writeList(Tag.array, value, depth);
     }
     if (Object.getPrototypeOf(value) === Object.prototype) return this.#writeRecord(value, depth);
-    if (isRow(value)) {
-      this.#rows.given.push(value);
-      return this.#tag(Tag.row);
-    }
+    if (isRow(value)) return this.#writeRow(value);
     if (ArrayBuffer.isView(value)) return this.#writeView(value);
     if (isTensor(value)) return this.#writeTensor(value, depth);
     if (isFailure(value))
@@ -173,6 +172,11 @@ export class Packer {
     // An instance of a user's class arrives as a record of its fields, as it does when cloned.
     const isOrdinary = Object.prototype.toString.call(value) === '[object Object]';
     return isOrdinary ? this.#writeRecord(value, depth) : this.#writeOpaque(value);
+  }
+
+  #writeRow(row: Row): void {
+    this.#rows.given.push(row);
+    this.#tag(Tag.row);
   }
 
   #writeList(tag: number, items: readonly unknown[], depth: number): void {

@@ -1,4 +1,4 @@
-import type { Chunk } from '../../graph/chunk.ts';
+import { hasFailure, type Chunk } from '../../graph/chunk.ts';
 import type { Journal, Notes } from '../../graph/journal.ts';
 import { callOf } from '../../graph/node.ts';
 import { culpritOf, failCall } from '../blame.ts';
@@ -16,7 +16,8 @@ import { Shipping, type Delivery } from './shipping.ts';
 import { LARGEST_PORTION, newOwner, TASK_MS, type CallTask } from './tasks.ts';
 import { Recalled, ThreadLost } from './thread.ts';
 
-const LARGEST_JOB = 8192;
+/** Past this, the elements in flight outlive the collections of the young generation. */
+const LARGEST_JOB = 2048;
 /** A few cheap elements say little of the next thousand, so jobs grow in steps. */
 const GROWTH = 8;
 /** Finished jobs may wait behind a slow one. This many for each that runs keeps the threads busy. */
@@ -80,8 +81,8 @@ export class KernelCalls implements Processor {
       results = await this.#isolate(program, elements, indices);
     }
     leases.release(elements.slice(0, results.length));
-    if (!this.#plan.input.yieldsRows) return results;
     const keepsRows = this.#plan.rows === 'kept';
+    if (!this.#plan.input.yieldsRows || !(keepsRows || hasFailure(results))) return results;
     return results.map((result, i) => afterCall(elements[i], result, keepsRows));
   }
 

@@ -1,7 +1,7 @@
 import { performance } from 'node:perf_hooks';
 import { threadId } from 'node:worker_threads';
 import { MillraceError } from '../../errors.ts';
-import { failedInReplay, isFailure, isRejected } from '../../graph/chunk.ts';
+import { failedInReplay, isFailure, isRejected, type Chunk } from '../../graph/chunk.ts';
 import { nodeOf } from '../../graph/node.ts';
 import type { Node } from '../../graph/operator.ts';
 import { allocateOwned } from '../../tensor/dtypes.ts';
@@ -19,8 +19,9 @@ import {
   type Portion,
   type PortionTask,
   type Reopening,
+  type StepDescription,
 } from '../pool/tasks.ts';
-import { chain } from '../step.ts';
+import { chain, type Transform } from '../step.ts';
 import { loadSteps, whilePulsing } from './kernels.ts';
 import { LiveInner } from './live-inner.ts';
 import { ownerOf, type Owner } from './owners.ts';
@@ -51,38 +52,76 @@ export function runGather(
 /** `clock.start` is set once the kernels are loaded, since loading says nothing of their cost. */
 export function runCalls(task: CallTask, packer: Packer, clock: { start: number }): Promise<void> {
   const owner = ownerOf(task.owner);
-  const { steps, indices, byteLimit, stacking } = task;
-  const { culprit, rules } = steps[steps.length - 1];
-  return whilePulsing(steps, () => owner.unlessClosed(callEach()));
+  return whilePulsing(task.steps, () => owner.unlessClosed(callAll()));
 
-  async function callEach(): Promise<void> {
-    const transform = chain(await loadSteps(steps, owner.signal), true);
+  async function callAll(): Promise<void> {
+    const transform = chain(await loadSteps(task.steps, owner.signal), true);
     if (owner.signal.aborted) return;
-    const elements = unpack(task.input, { keepsRows: true });
-    const stack = stacking && collating(stacking.collation, stacking.culprit, allocateOwned);
-    let nextCheck = 1;
+    const calls = new Calls(task, owner, transform, packer);
     clock.start = performance.now();
-    for (let i = 0; i < elements.length; i++) {
+    for (let pending; (pending = calls.goOn(clock.start));) await pending;
+  }
+}
+
+/** One task's elements on their way through its kernels, with no promise unless a call gives one. */
+class Calls {
+  readonly #task: CallTask;
+  readonly #owner: Owner;
+  readonly #transform: Transform;
+  readonly #packer: Packer;
+  readonly #elements: Chunk;
+  readonly #stack: Transform | undefined;
+  readonly #last: StepDescription;
+  #nextCheck = 1;
+
+  constructor(task: CallTask, owner: Owner, transform: Transform, packer: Packer) {
+    const { steps, stacking, input } = task;
+    this.#task = task;
+    this.#owner = owner;
+    this.#transform = transform;
+    this.#packer = packer;
+    this.#elements = unpack(input, { keepsRows: true });
+    this.#stack = stacking && collating(stacking.collation, stacking.culprit, allocateOwned);
+    this.#last = steps[steps.length - 1];
+  }
+
+  /** Gives what to wait for before going on, or undefined once the task is over. */
+  goOn(startedAt: number): Promise<void> | undefined {
+    if (this.#owner.signal.aborted) return undefined;
+    const [elements, packer, stack] = [this.#elements, this.#packer, this.#stack];
+    const { indices } = this.#task;
+    const { culprit, rules } = this.#last;
+    for (let i; (i = packer.count) < elements.length && !this.#hasDoneEnough(startedAt);) {
       const index = indexAt(indices, i);
       const element = stack ? stack(elements[i], index) : valueOf(elements[i]);
-      let result = isRejected(element) ? element : transform(element, index);
-      if (typeof result === 'object' && result instanceof Promise) {
-        result = await result;
-        // The slab may be another task's by now.
-        if (owner.signal.aborted) return;
-      }
-      const root = rules.yields === 'inner' ? nodeOf(result) : undefined;
-      if (root === undefined) addResult(packer, result, culprit, index);
-      else {
-        const head = await openHead(task, owner, root, element, index);
-        if (owner.signal.aborted) return;
-        addPortion(packer, head, culprit, index);
-      }
-      if (packer.bytes >= byteLimit) return;
-      if (packer.count < nextCheck) continue;
-      if (performance.now() - clock.start > OVERRUN_MS) return;
-      nextCheck += Math.min(nextCheck, LONGEST_STRIDE);
+      const result = isRejected(element) ? element : this.#transform(element, index);
+      const mustWait =
+        typeof result === 'object' &&
+        (result instanceof Promise || (rules.yields === 'inner' && nodeOf(result) !== undefined));
+      if (mustWait) return this.#addLater(result, element, index);
+      addResult(packer, result, culprit, index);
     }
+    return undefined;
+  }
+
+  #hasDoneEnough(startedAt: number): boolean {
+    const { count, bytes } = this.#packer;
+    if (count > 0 && bytes >= this.#task.byteLimit) return true;
+    if (count < this.#nextCheck) return false;
+    this.#nextCheck += Math.min(this.#nextCheck, LONGEST_STRIDE);
+    return performance.now() - startedAt > OVERRUN_MS;
+  }
+
+  async #addLater(pending: unknown, element: unknown, index: number): Promise<void> {
+    const { culprit, rules } = this.#last;
+    const { signal } = this.#owner;
+    const result = await pending;
+    // The slab may be another task's by now.
+    if (signal.aborted) return;
+    const root = rules.yields === 'inner' ? nodeOf(result) : undefined;
+    if (root === undefined) return addResult(this.#packer, result, culprit, index);
+    const head = await openHead(this.#task, this.#owner, root, element, index);
+    if (!signal.aborted) addPortion(this.#packer, head, culprit, index);
   }
 }
 

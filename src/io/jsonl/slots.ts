@@ -1,4 +1,5 @@
 import { raggedColumn, scalarColumn, utf8Column, type Column } from '../../tensor/table/column.ts';
+import { Memory } from '../../tensor/copy.ts';
 import { viewOf } from '../../tensor/dtypes.ts';
 import { unescapeInto } from './escapes.ts';
 
@@ -183,18 +184,16 @@ export class StringSlot implements Slot {
 
   finish(): Column | undefined {
     const bounds = this.#bounds;
-    const source = this.#view;
     const utf8 = Buffer.allocUnsafe(this.#size);
-    const target = viewOf(utf8);
+    const [source, target] = [new Memory(this.#bytes), new Memory(utf8)];
     const cuts = new Int32Array(bounds.length / 2 + 1);
     for (let i = 0, to = 0; i < bounds.length; i += 2) {
-      let from = bounds[i];
+      const start = bounds[i];
       const end = bounds[i + 1];
-      if (from < 0) to = unescapeInto(utf8, to, this.#bytes, -from, end);
+      if (start < 0) to = unescapeInto(utf8, to, this.#bytes, -start, end);
       else {
-        for (; from + 4 <= end; from += 4, to += 4)
-          target.setInt32(to, source.getInt32(from, true), true);
-        while (from < end) utf8[to++] = source.getUint8(from++);
+        target.copy(to, source, start, end);
+        to += end - start;
       }
       if (to === NO_MATCH) return undefined;
       cuts[i / 2 + 1] = to;

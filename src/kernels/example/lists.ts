@@ -1,6 +1,5 @@
 import { isUtf8 } from 'node:buffer';
 import { invalidArgument, MillraceError } from '../../errors.ts';
-import { copyBytes, LARGE_COPY_BYTES } from '../../tensor/copy.ts';
 import { asBuffer, type TensorData } from '../../tensor/dtypes.ts';
 import { utf8Column, valueAt } from '../../tensor/table/column.ts';
 import { copyWords } from '../blocks.ts';
@@ -37,6 +36,8 @@ export function listOf(dtype: FeatureDType): List {
 /** Working memory that grows. Numbers are kept as their bits, so no bigint is ever made. */
 export class Words {
   array = new Int32Array(16);
+  /** The same memory. */
+  bytes = asBuffer(this.array);
 
   reserve(count: number): Int32Array {
     if (count > this.array.length) this.#grow(count);
@@ -44,14 +45,19 @@ export class Words {
   }
 
   release(): void {
-    if (this.array.byteLength > KEPT_BYTES) this.array = new Int32Array(16);
+    if (this.array.byteLength > KEPT_BYTES) this.#use(new Int32Array(16));
   }
 
   #grow(count: number): void {
     if (4 * count > MAX_SCRATCH_BYTES) throw tooMuch('1 GiB of numbers');
     const larger = new Int32Array(Math.min(2 * count, MAX_SCRATCH_BYTES / 4));
     larger.set(this.array);
-    this.array = larger;
+    this.#use(larger);
+  }
+
+  #use(array: Int32Array<ArrayBuffer>): void {
+    this.array = array;
+    this.bytes = asBuffer(array);
   }
 }
 
@@ -73,12 +79,7 @@ class Floats implements List {
         words[i] =
           bytes[from] | (bytes[from + 1] << 8) | (bytes[from + 2] << 16) | (bytes[from + 3] << 24);
       }
-    } else if (size < LARGE_COPY_BYTES) {
-      const view = wire.view();
-      for (let i = first, from = bytes.byteOffset + at; i < last; i++, from += 4) {
-        words[i] = view.getInt32(from, true);
-      }
-    } else copyBytes(bytes.subarray(at, at + size), words.buffer, 4 * first);
+    } else this.#words.bytes.set(bytes.subarray(at, at + size), 4 * first);
   }
 
   take(): Float32Array {
@@ -172,7 +173,6 @@ class Strings implements List {
   count = 0;
   readonly #offsets = new Words();
   readonly #words = new Words();
-  #utf8 = asBuffer(this.#words.array);
 
   read(wire: WireReader, tag: number, end: number): void {
     const stop = enterByteString(wire, tag, end, this.count);
@@ -193,20 +193,19 @@ class Strings implements List {
   }
 
   take(): string[] {
-    const column = utf8Column(this.#utf8, this.#offsets.array.subarray(0, this.count + 1));
+    const column = utf8Column(this.#words.bytes, this.#offsets.array.subarray(0, this.count + 1));
     const values = new Array<string>(this.count);
     for (let i = 0; i < values.length; i++) values[i] = valueAt(column, i) as string;
     this.count = 0;
     this.#offsets.release();
     this.#words.release();
-    if (this.#utf8.length > KEPT_BYTES) this.#utf8 = asBuffer(this.#words.array);
     return values;
   }
 
   #reserve(size: number): Buffer {
     if (size > MAX_TEXT_BYTES) throw tooMuch('256 MiB of text');
-    if (size > this.#utf8.length) this.#utf8 = asBuffer(this.#words.reserve(Math.ceil(size / 4)));
-    return this.#utf8;
+    this.#words.reserve((size + 3) >> 2);
+    return this.#words.bytes;
   }
 }
 

@@ -7,8 +7,6 @@ const NO_BYTES: Buffer = Buffer.alloc(0);
 export class WireReader {
   bytes = NO_BYTES;
   at = 0;
-  #buffer: ArrayBufferLike | undefined;
-  #view: DataView | undefined;
 
   open(record: Uint8Array): void {
     this.bytes = asBuffer(record);
@@ -18,14 +16,6 @@ export class WireReader {
   /** Lets go of the records' memory. */
   close(): void {
     this.bytes = NO_BYTES;
-    this.#buffer = this.#view = undefined;
-  }
-
-  /** A view of all the memory that `bytes` lies in, which the records of a batch mostly share. */
-  view(): DataView {
-    const { buffer } = this.bytes;
-    if (buffer !== this.#buffer) this.#view = new DataView((this.#buffer = buffer));
-    return this.#view!;
   }
 
   /** A tag or a length. */

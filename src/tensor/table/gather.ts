@@ -1,8 +1,7 @@
-import { asBuffer, viewOf, type Allocator, type TypedArray } from '../dtypes.ts';
+import { asBuffer, type Allocator, type TypedArray } from '../dtypes.ts';
 import { sizeOf } from '../nested.ts';
 import {
   joinedColumn,
-  raggedColumn,
   recordColumn,
   sliceOfText,
   valueColumn,
@@ -10,6 +9,7 @@ import {
   type FixedColumn,
   type RaggedColumn,
 } from './column.ts';
+import { copyPieces, type Pieces } from './pieces.ts';
 import { fieldOf, isAll, valuesOf, type Selection } from './selection.ts';
 
 type Words = Int32Array | Uint8Array;
@@ -86,64 +86,33 @@ function asWords(array: TypedArray): Words {
     : new Int32Array(buffer, byteOffset, byteLength / 4);
 }
 
+/** Rows that lie this close are copied together, with what is between them. */
+const NARROW_GAP = 16;
+
 function gatherRagged(selection: Selection<RaggedColumn>, allocate: Allocator): RaggedColumn {
-  const { length, columns } = selection;
-  const lengths = lengthsOf(selection);
-  const cuts = allocate('int32', length + 1) as Int32Array;
-  cuts[0] = 0;
-  for (let i = 0; i < length; i++) cuts[i + 1] = cuts[i] + lengths[i];
+  const { length, columns, sources, rows } = selection;
   const [{ form, dtype }] = columns;
-  const data = allocate(dtype, cuts[length]);
-  copyVectors(selection, data, cuts);
-  return raggedColumn(form, dtype, dtype === 'uint8' ? asBuffer(data) : data, cuts);
-}
-
-export function lengthsOf({ length, columns, sources, rows }: Selection<RaggedColumn>): number[] {
-  const lengths = new Array<number>(length);
-  for (let i = 0; i < length; i++) {
-    const { starts, ends } = columns[sources[i]];
-    lengths[i] = ends[rows[i]] - starts[rows[i]];
+  const starts = allocate('int32', length) as Int32Array;
+  const ends = allocate('int32', length) as Int32Array;
+  const pieces: Pieces = { sources: [], starts: [], ends: [], places: [] };
+  let size = 0;
+  for (let i = 0, last = -1; i < length; i++) {
+    const source = sources[i];
+    const start = columns[source].starts[rows[i]];
+    const end = columns[source].ends[rows[i]];
+    const gap = last >= 0 && source === pieces.sources[last] ? start - pieces.ends[last] : -1;
+    if (gap >= 0 && gap <= NARROW_GAP) size += gap;
+    else {
+      pieces.sources[++last] = source;
+      pieces.starts[last] = start;
+      pieces.places[last] = size;
+    }
+    pieces.ends[last] = end;
+    starts[i] = size;
+    ends[i] = size += end - start;
   }
-  return lengths;
-}
-
-/** Up to this size, a loop copies faster than a call that needs a view. */
-const SHORT_BYTES = 48;
-
-/** Copies the `i`th vector to `places[i]` in `target`, which has its dtype. */
-export function copyVectors(
-  { length, columns, sources, rows }: Selection<RaggedColumn>,
-  target: TypedArray,
-  places: ArrayLike<number>,
-): void {
-  const unit = target.BYTES_PER_ELEMENT;
-  const into = viewOf(target);
-  const bytes = new Uint8Array(target.buffer, target.byteOffset, target.byteLength);
-  const views = columns.map(({ data }) => viewOf(data));
-  const buffers = views.map(({ buffer }) => buffer);
-  for (let i = 0; i < length; i++) {
-    const { data, starts, ends } = columns[sources[i]];
-    const start = starts[rows[i]];
-    const end = ends[rows[i]];
-    const size = (end - start) * unit;
-    if (size <= SHORT_BYTES)
-      copyShort(views[sources[i]], start * unit, size, into, places[i] * unit);
-    else
-      bytes.set(
-        new Uint8Array(buffers[sources[i]], data.byteOffset + start * unit, size),
-        places[i] * unit,
-      );
-  }
-}
-
-function copyShort(
-  source: DataView,
-  from: number,
-  size: number,
-  target: DataView,
-  to: number,
-): void {
-  let at = 0;
-  for (; at + 4 <= size; at += 4) target.setInt32(to + at, source.getInt32(from + at, true), true);
-  for (; at < size; at++) target.setUint8(to + at, source.getUint8(from + at));
+  const memory = allocate(dtype, size);
+  const data = dtype === 'uint8' ? asBuffer(memory) : memory;
+  copyPieces(columns, pieces, data);
+  return { kind: 'ragged', length, form, dtype, data, starts, ends };
 }
