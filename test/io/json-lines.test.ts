@@ -4,6 +4,7 @@ import { jsonLinesFormat } from '../../src/io/jsonl/format.ts';
 import { asAnswer, fixturesOf } from '../support/answers.ts';
 import { double } from '../support/kernels.ts';
 import { createFile, failureOf, readThrough, summarize } from './helpers.ts';
+import './json-template.ts';
 
 const isError = (record: unknown) => record instanceof MillraceError;
 

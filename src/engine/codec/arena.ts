@@ -1,3 +1,5 @@
+import { isLoose } from '../../tensor/loose.ts';
+
 /** Where the tensors of a parcel are put. */
 export interface Room {
   /** In shared slabs, and not in buffers that the receiver will own. */
@@ -6,6 +8,8 @@ export interface Room {
   readonly slab?: SharedArrayBuffer | undefined;
   /** Buffers that the consumer released, to use where their size fits exactly. */
   readonly spares?: ArrayBuffer[] | undefined;
+  /** Buffers that are marked as loose go along as they are. */
+  readonly takesLoose?: boolean | undefined;
 }
 
 /** A value this large gets a buffer to itself, so that keeping it keeps nothing else. */
@@ -55,10 +59,12 @@ export class Arena {
     return block.buffer;
   }
 
-  /** Refers to a view where it lies, if that is in this parcel or `mayBorrow` shared memory. */
+  /** Refers to a view where it lies, if that is in this parcel, loose, or `mayBorrow` shared memory. */
   locate({ buffer, byteOffset }: ArrayBufferView, mayBorrow: boolean): boolean {
     let index = this.own.get(buffer) ?? this.#borrowed?.get(buffer);
-    if (index === undefined) {
+    if (index === undefined && this.#room.takesLoose && isLoose(buffer)) {
+      ({ index } = this.#adopt(buffer));
+    } else if (index === undefined) {
       if (!mayBorrow || !(buffer instanceof SharedArrayBuffer)) return false;
       index = this.buffers.push(buffer) - 1;
       (this.#borrowed ??= new Map()).set(buffer, index);

@@ -126,7 +126,7 @@ class PoolChannel implements Channel, Reader {
           timeoutMs: undefined,
           isMovable,
           isKept: true,
-          toTask: (input, room) => ({ ...work, input, room }),
+          toTask: (input, room) => ({ ...work, input, room: { ...room, takesLoose: true } }),
         });
         return results[0];
       } catch (error) {

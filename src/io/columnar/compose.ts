@@ -1,4 +1,9 @@
-import { ARRAY_CLASSES, type PackedDType, type TypedArray } from '../../tensor/dtypes.ts';
+import {
+  allocateOwned,
+  ARRAY_CLASSES,
+  type PackedDType,
+  type TypedArray,
+} from '../../tensor/dtypes.ts';
 import {
   joinedColumn,
   scalarColumn,
@@ -148,7 +153,10 @@ export function join(columns: readonly Column[]): Column {
 
 export function joinArrays<Data extends TypedArray>(dtype: PackedDType, parts: Data[]): Data {
   if (parts.length === 1) return parts[0];
-  const whole = new ARRAY_CLASSES[dtype](parts.reduce((sum, { length }) => sum + length, 0));
+  const whole = allocateOwned(
+    dtype,
+    parts.reduce((sum, { length }) => sum + length, 0),
+  );
   let at = 0;
   for (const part of parts) {
     whole.set(part as never, at);

@@ -1,5 +1,6 @@
 import type { ErrorCode } from '../../errors.ts';
 import { ARRAY_CLASSES, type PackedDType, type TensorData } from '../../tensor/dtypes.ts';
+import { markLoose } from '../../tensor/loose.ts';
 import type { Problem } from '../reading/format.ts';
 import type { Block } from './block.ts';
 
@@ -62,7 +63,7 @@ export class Cells {
     const bytes = Math.ceil((length * ArrayClass.BYTES_PER_ELEMENT) / 8) * 8;
     if (this.#arena === undefined || this.#used + bytes > this.#arena.byteLength) {
       const shared = Math.min(ARENA_BYTES, bytes * this.#columns);
-      this.#arena = Buffer.allocUnsafeSlow(Math.max(bytes, shared)).buffer;
+      this.#arena = markLoose(Buffer.allocUnsafeSlow(Math.max(bytes, shared))).buffer;
       this.#used = 0;
     }
     this.#used += bytes;

@@ -1,3 +1,4 @@
+import { markLoose } from '../../tensor/loose.ts';
 import { raggedColumn, scalarColumn, utf8Column, type Column } from '../../tensor/table/column.ts';
 import { Memory } from '../../tensor/copy.ts';
 import { viewOf } from '../../tensor/dtypes.ts';
@@ -184,7 +185,7 @@ export class StringSlot implements Slot {
 
   finish(): Column | undefined {
     const bounds = this.#bounds;
-    const utf8 = Buffer.allocUnsafe(this.#size);
+    const utf8 = markLoose(Buffer.allocUnsafeSlow(this.#size));
     const [source, target] = [new Memory(this.#bytes), new Memory(utf8)];
     const cuts = new Int32Array(bounds.length / 2 + 1);
     for (let i = 0, to = 0; i < bounds.length; i += 2) {

@@ -1,3 +1,4 @@
+import { markLoose } from '../../tensor/loose.ts';
 import type { Column } from '../../tensor/table/column.ts';
 import { loadCodec, type Decompress } from '../columnar/codecs.ts';
 import { join, joinArrays } from '../columnar/compose.ts';
@@ -158,6 +159,14 @@ function joinEntries(parts: readonly Entries[]): Entries {
   return {
     repetitions: joinArrays('uint8', repetitions),
     definitions: joinArrays('uint8', definitions),
-    values: join(parts.map((part) => part.values)),
+    values: joinValues(parts.map((part) => part.values)),
   };
+}
+
+/** The data of a page or a dictionary is kept for the next run, but a copy that joins them is not. */
+function joinValues(parts: readonly Column[]): Column {
+  const joined = join(parts);
+  if (!('data' in joined)) return joined;
+  if (!parts.some((part) => 'data' in part && part.data === joined.data)) markLoose(joined.data);
+  return joined;
 }

@@ -1,9 +1,15 @@
+import { constants, isUtf8 } from 'node:buffer';
 import type { Encoding } from 'hyparquet';
 import { deltaBinaryUnpack } from 'hyparquet/src/delta.js';
 import { asBuffer } from '../../tensor/dtypes.ts';
-import { bytesColumn, type Column } from '../../tensor/table/column.ts';
+import {
+  areLongStrings,
+  bytesColumn,
+  type Column,
+  type RaggedColumn,
+} from '../../tensor/table/column.ts';
 import { checkExpansion, ensure, unsupported, within } from '../columnar/limits.ts';
-import { binaries, bitsIn, fixedStrings, type Strings } from '../columnar/scalars.ts';
+import { binaries, bitsIn, fixedStrings, texts, type Strings } from '../columnar/scalars.ts';
 import { Cursor, readerOf } from './cursor.ts';
 import { unpackHybrid } from './hybrid.ts';
 import type { Leaf } from './schema.ts';
@@ -60,6 +66,26 @@ export function decodeBinaries(encoded: Encoded): Column {
   return encoding === 'PLAIN' && leaf.element.type === 'BYTE_ARRAY'
     ? bytesColumn(bytes, ...plainStretches(bytes, count))
     : binaries(decodeStrings(encoded));
+}
+
+/** Long plain strings stay where they are too, if all of them are valid. */
+export function decodeTexts(encoded: Encoded): Column {
+  const { leaf, encoding, bytes, count } = encoded;
+  const isPlain = encoding === 'PLAIN' && leaf.element.type === 'BYTE_ARRAY';
+  if (isPlain && areLongStrings(bytes.length, count)) {
+    const column = bytesColumn(bytes, ...plainStretches(bytes, count));
+    if (areUtf8(bytes, column)) return { ...column, form: 'utf8' };
+  }
+  return texts(decodeStrings(encoded));
+}
+
+/** One call checks them all, while the lengths between them are set to zero. */
+function areUtf8(page: Buffer, { length, starts, ends }: RaggedColumn): boolean {
+  const { view } = readerOf(page);
+  for (let i = 0; i < length; i++) view.setInt32(starts[i] - 4, 0);
+  const isValid = page.length <= constants.MAX_STRING_LENGTH && isUtf8(page);
+  for (let i = 0; i < length; i++) view.setInt32(starts[i] - 4, ends[i] - starts[i], true);
+  return isValid;
 }
 
 export function unknownEncoding({ label }: Leaf, encoding: Encoding | undefined): Error {

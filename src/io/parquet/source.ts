@@ -1,5 +1,5 @@
 import { MillraceError } from '../../errors.ts';
-import { endsInside, type Contents } from '../reading/contents.ts';
+import { endsInside, PlainContents, type Contents } from '../reading/contents.ts';
 
 /** A file's bytes, in any order. */
 export interface Source {
@@ -11,7 +11,9 @@ const MAX_HELD_BYTES = 256 * 1024 * 1024;
 
 /** Parquet is read from its end, so a file that was compressed as a whole is held in memory. */
 export async function sourceOf(contents: Contents): Promise<Source> {
-  if (contents.size !== undefined) {
+  if (contents instanceof PlainContents) {
+    // A run's pages lie far apart, and not where its offset is.
+    contents.expect(0, 0);
     return { size: contents.size, read: (...range) => contents.read(...range) };
   }
   const { bytes, isEnd, damage } = await contents.peek(0, MAX_HELD_BYTES);

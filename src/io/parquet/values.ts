@@ -8,13 +8,13 @@ import {
   halfFloats,
   numbersIn,
   signedInteger,
-  texts,
 } from '../columnar/scalars.ts';
 import {
   decodeBinaries,
   decodeBooleans,
   decodeFixed,
   decodeStrings,
+  decodeTexts,
   type Encoded,
 } from './encodings.ts';
 
@@ -56,9 +56,7 @@ export function decodeValues(encoded: Encoded): Column {
       }
       if (annotation === 'DECIMAL')
         return decimals(eachString(decodeStrings(encoded), signedInteger), scale);
-      return TEXT_ANNOTATIONS.has(annotation)
-        ? texts(decodeStrings(encoded))
-        : decodeBinaries(encoded);
+      return TEXT_ANNOTATIONS.has(annotation) ? decodeTexts(encoded) : decodeBinaries(encoded);
     }
   }
 }

@@ -1,5 +1,6 @@
 import { messageOf, MillraceError } from '../../errors.ts';
-import { allocateOwned } from '../../tensor/dtypes.ts';
+import { allocateOwned, type Allocator } from '../../tensor/dtypes.ts';
+import { markLoose } from '../../tensor/loose.ts';
 import { valueColumn, type Column } from '../../tensor/table/column.ts';
 import { gather } from '../../tensor/table/gather.ts';
 import { Row } from '../../tensor/table/row.ts';
@@ -39,6 +40,8 @@ export interface Picked {
 
 type Outcome = Row | Omit<Problem, 'row'>;
 
+const allocateLoose: Allocator = (dtype, length) => markLoose(allocateOwned(dtype, length));
+
 /** It never rejects: whatever goes wrong is a problem of the records that it affects. */
 export async function readPicked<Options extends FileOptions, Layout>(
   format: Format<Options, Layout>,
@@ -53,7 +56,7 @@ export async function readPicked<Options extends FileOptions, Layout>(
       else problems.push({ ...outcome, row: rows.length + problems.length });
     }
   }
-  const column = rows.length > 0 ? gather(select(rows), allocateOwned) : valueColumn([]);
+  const column = rows.length > 0 ? gather(select(rows), allocateLoose) : valueColumn([]);
   return { column, problems };
 }
 

@@ -140,8 +140,8 @@ export class CycleCursor implements Cursor<CycleState> {
     if (out.length > 0 && !slot.inner.hasReady()) return out;
     const wanted = Math.min(limit - out.length, this.#cycle.blockLength - this.#inBlock);
     const chunk = slot.inner.pull(wanted);
-    if (chunk instanceof Promise) return chunk.then((arrived) => this.#accept(slot, arrived, out));
-    return this.#accept(slot, chunk, out);
+    if (chunk instanceof Promise) return chunk.then((late) => this.#accept(slot, late, out, limit));
+    return this.#accept(slot, chunk, out, limit);
   }
 
   /** How many whole rounds can be taken from here with no slot to fill or to wait for. */
@@ -168,8 +168,7 @@ export class CycleCursor implements Cursor<CycleState> {
     });
   }
 
-  #accept(slot: Slot, chunk: Chunk, out: Chunk): undefined {
-    for (const element of chunk) out.push(element);
+  #accept(slot: Slot, chunk: Chunk, out: Chunk, limit: number): Chunk | undefined {
     this.#inBlock += chunk.length;
     if (chunk.length === 0) {
       slot.inner.close();
@@ -177,6 +176,9 @@ export class CycleCursor implements Cursor<CycleState> {
       this.#openCount--;
     }
     if (chunk.length === 0 || this.#inBlock === this.#cycle.blockLength) this.#moveOn();
+    if (chunk.length === limit) return chunk;
+    for (let i = 0; i < chunk.length; i++) out[out.length] = chunk[i];
+    return undefined;
   }
 
   #fillSlot(out: Chunk, limit: number): Awaitable<Chunk | undefined> {

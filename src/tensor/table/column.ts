@@ -80,15 +80,15 @@ export function textColumn(text: string, starts: Int32Array, ends: Int32Array): 
 }
 
 /**
- * Strings of this mean size stay bytes until each is wanted. Shorter ones are cheaper to cut from one
+ * Long strings stay bytes until each is wanted. Short ones are cheaper to cut from one
  * text, but that is copied more often, and one character beyond Latin-1 doubles all of it.
  */
-const LONG_STRING_BYTES = 48;
+export const areLongStrings = (bytes: number, count: number): boolean => bytes > 48 * count;
 
 /** Strings that lie end to end as valid UTF-8. `offsets` starts at 0, and has one entry more than there are rows. */
 export function utf8Column(utf8: Uint8Array, offsets: Int32Array): Column {
   const bytes = asBuffer(utf8).subarray(0, offsets.at(-1));
-  if (bytes.length > LONG_STRING_BYTES * (offsets.length - 1)) {
+  if (areLongStrings(bytes.length, offsets.length - 1)) {
     return raggedColumn('utf8', 'uint8', bytes, offsets);
   }
   const isPlain = isAscii(bytes);
