@@ -118,7 +118,7 @@ test('long strings come through kernels, shuffles and batches as they were', asy
   for (const threads of [0, 2]) {
     t.deepEqual(await reader.map(identity).toArray({ threads }), rows);
     for (const batches of [reader.shuffle(1).batch(700), reader.batch(700).map(identity)]) {
-      t.deepEqual(await (batches as typeof reader).unbatch().toArray({ threads }), rows);
+      t.deepEqual(await batches.unbatch().toArray({ threads }), rows);
     }
   }
 });
