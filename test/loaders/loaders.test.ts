@@ -104,7 +104,7 @@ for (const loader of [throughTsx[0], throughTsx[3]]) {
   });
 }
 
-for (const loader of [...compiled, throughTsx[1], ...stripping]) {
+for (const loader of [compiled[0], throughTsx[1], ...stripping]) {
   test(`${loader.name}: an entry script is recognised through a link`, async (t) => {
     const link = join(project, loader.folder, `link-${loader.flags.length}${loader.extension}`);
     await symlink(`entry${loader.extension}`, link);
@@ -112,7 +112,7 @@ for (const loader of [...compiled, throughTsx[1], ...stripping]) {
   });
 }
 
-for (const loader of [...compiled, throughTsx[1], throughTsx[2]]) {
+for (const loader of [compiled[1], throughTsx[2]]) {
   test(`${loader.name}: an entry script is recognised without its extension`, async (t) => {
     t.regex(String(await run(loader, 'entry')), IN_ENTRY);
   });

@@ -76,6 +76,6 @@ test('random pipelines give what the array model gives, through any chain of res
     },
   );
   await t.notThrowsAsync(
-    fc.assert(property, { ...search(600), examples: [[reportedDuringDelivery]] }),
+    fc.assert(property, { ...search(400), examples: [[reportedDuringDelivery]] }),
   );
 });

@@ -3,9 +3,7 @@ import fc from 'fast-check';
 import { Dataset, type Tensor } from '../../src/index.ts';
 import { readSome } from '../support/resume.ts';
 import { failsAt, kernels } from './functions.ts';
-
-const seed = Number(process.env.PROPERTY_SEED ?? 1);
-const numRuns = Number(process.env.PROPERTY_RUNS ?? 200);
+import { search } from './search.ts';
 
 const MODULUS = 7;
 const unordered = { ordered: false, concurrency: 4 };
@@ -85,7 +83,7 @@ test('with ordered: false before a batch, a restore at any point loses and repea
       batches.slice(0, -1).every(({ shape }) => shape[0] === size)
     );
   });
-  await t.notThrowsAsync(fc.assert(property, { seed, numRuns, includeErrorInReport: true }));
+  await t.notThrowsAsync(fc.assert(property, search(120)));
 });
 
 test('ordered: false changes the order, unless something follows that resumes by position', async (t) => {

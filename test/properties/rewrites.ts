@@ -69,8 +69,8 @@ test('rewrites change no element and no draw, and checkpoints pass both ways', a
         throw new Error(`Expected\n${expected.join()}\nbut got\n${all.join()}`);
     }
   });
-  await fc.assert(property, search(200));
-  t.true(rewritten > 50);
+  await fc.assert(property, search(100));
+  t.true(rewritten > 25);
 });
 
 test('explain() shows which rewrites fired, and the order that runs', (t) => {

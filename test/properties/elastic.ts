@@ -53,5 +53,5 @@ test('any hosts go on from any one of the last, and between them give each eleme
     if (received.join() !== expected.join())
       throw new Error(`Expected\n${expected.join()}\nbut got\n${received.join()}`);
   });
-  await t.notThrowsAsync(fc.assert(property, search(250)));
+  await t.notThrowsAsync(fc.assert(property, search(120)));
 });

@@ -1,0 +1,3 @@
+// A process costs more than these tests do, so one file loads them all.
+import './elastic.ts';
+import './rewrites.ts';
