@@ -2,6 +2,7 @@ import { runBenchmarks } from './harness/run.ts';
 import { checkpoint } from './workloads/checkpoint.ts';
 import { churn } from './workloads/churn.ts';
 import { csv } from './workloads/csv.ts';
+import { globalShuffle } from './workloads/global-shuffle.ts';
 import { graphs } from './workloads/graphs.ts';
 import { kernels } from './workloads/kernels.ts';
 import { listing } from './workloads/listing.ts';
@@ -33,5 +34,6 @@ await runBenchmarks({
   memory,
   restore,
   churn,
+  shuffle: globalShuffle,
   graphs,
 });

@@ -57,7 +57,7 @@ export class BlockQueue {
   #end: Place;
   #isComplete = false;
   #fault: { readonly thrown: unknown } | undefined;
-  /** Spans start short, so that a brief look at a file reads little of it. */
+  /** Spans grow as blocks are taken, so that a brief look at a file reads little of it. */
   #span = BLOCK_SPAN;
   /** Bytes of records for each byte of the file, as last seen. */
   #expansion = 4;
@@ -81,6 +81,7 @@ export class BlockQueue {
     return until(() => {
       const block = this.#ready.shift();
       this.#readyBytes -= block?.bytes ?? 0;
+      if (block !== undefined) this.#span = Math.min(LONGEST_SPAN, this.#span + BLOCK_SPAN / 2);
       this.#readAhead();
       if (block !== undefined) return block;
       if (this.#fault !== undefined) throw this.#fault.thrown;
@@ -105,7 +106,6 @@ export class BlockQueue {
       const isStarved = this.#ready.length === 0 && this.#pending.length === 0;
       if (!isStarved && bytes > Math.min(budget, (most + 0.5) * spanBytes)) return;
       this.#pending.push(this.#request(span));
-      this.#span = Math.min(LONGEST_SPAN, this.#span * 2);
     }
   }
 
