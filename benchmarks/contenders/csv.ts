@@ -20,7 +20,8 @@ const columns = {
 } as const;
 
 const job = readJob<Job>();
-const cycleLength = job.variant === 'interleaved' ? 8 : undefined;
+const BATCH_SIZE = 1024;
+const cycle = job.variant === 'interleaved' ? { cycleLength: 8, blockLength: BATCH_SIZE } : {};
 
 function thousandthsIn(values: ArrayLike<number | bigint>): number {
   let sum = 0;
@@ -31,7 +32,10 @@ function thousandthsIn(values: ArrayLike<number | bigint>): number {
 
 sendReport(
   await runFileJob(job, {
-    open: (passes) => readCsv(job.files, { columns, cycleLength }).repeat(passes).batch(1024),
+    open: (passes) =>
+      readCsv(job.files, { columns, ...cycle })
+        .repeat(passes)
+        .batch(BATCH_SIZE),
     sizeOf: ({ i0 }) => i0.shape[0],
     tally: ({ i0, i1, i2, i3, f0, f1, f2, f3, f4, f5, s0, s1 }) => ({
       int_sum: sumOf([i0, i1, i2, i3].map(({ data }) => sumOf(data))),

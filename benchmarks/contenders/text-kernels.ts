@@ -1,6 +1,6 @@
 import { kernel } from 'millrace';
 
-export const BUCKETS = 2 ** 20 - 1;
+const BUCKETS = 2 ** 20 - 1;
 
 const SPACE = 0x20;
 const FNV_OFFSET = 0x811c9dc5 | 0;

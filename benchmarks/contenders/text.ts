@@ -2,7 +2,7 @@ import { readLines, type Dataset, type Tensor } from 'millrace';
 import { tokenize } from 'millrace/text';
 import { readJob, sendReport, type Report } from '../harness/job.ts';
 import { runFileJob, type FileJob } from './file-job.ts';
-import { BUCKETS, hashBytes, hashWords } from './text-kernels.ts';
+import { hashBytes, hashWords } from './text-kernels.ts';
 
 export type Job = FileJob<'tokenize' | 'bytes' | 'strings'>;
 
@@ -22,7 +22,7 @@ function open(passes?: number): Dataset<Tensor<'int32'>> {
     encoding: 'bytes',
   }).repeat(passes);
   if (job.variant === 'bytes') return lines.map(hashBytes).paddedBatch(BATCH_SIZE);
-  return lines.map(tokenize({ buckets: BUCKETS })).paddedBatch(BATCH_SIZE);
+  return lines.map(tokenize({ buckets: 2 ** 20 - 1 })).paddedBatch(BATCH_SIZE);
 }
 
 function tally({ data, shape: [rows, width] }: Tensor<'int32'>): Report {
