@@ -100,6 +100,7 @@ export class Pass {
       round: this.epoch,
       keyOf: (node: Node) => this.#keys.get(node)!,
       effects: this.effects,
+      hasPeers: ((restored ?? arrangement).shard?.count ?? 1) > 1,
     };
     const even = sharding?.even ?? false;
     this.#circumstances = { scope, restored, takesShared: this.isShared, even, rewrites };

@@ -21,6 +21,8 @@ export interface Scope {
   /** Which of this stream's positions this host needs, if not all. */
   readonly needs?: Needs | undefined;
   readonly order?: Order | undefined;
+  /** Whether other hosts run the same pipeline, or did when its checkpoint was saved. */
+  readonly hasPeers?: boolean;
 }
 
 export type Needs = (position: number) => boolean;

@@ -235,6 +235,8 @@ export interface CursorContext {
   /** Tells a cache downstream that its elements depend on this file. */
   noteFile(path: string, version: string): void;
   origin(): Origin;
+  /** Set if the input draws its order and hosts must agree on it, whatever each has run before. */
+  commonOrigin(): Origin | undefined;
   openInput(which?: number, options?: InputOptions): Input;
   /** Opens what this node's function returned for the element at `position`. */
   openInner(result: unknown, position: number): Input;

@@ -329,6 +329,19 @@ test('caches keep the parts of hosts apart', async (t) => {
   }
 });
 
+test('hosts agree on a cached shuffle, whatever each has filled its cache with', async (t) => {
+  const shuffled = () => Dataset.range(20).shuffle(20);
+  for (const build of [() => shuffled().cache(), () => shuffled().cache(createTree(t))]) {
+    const hosts = [build(), build(), build()];
+    await hosts[0].toArray();
+    await hosts[1].toArray({ shard: { count: 3, index: 1 } });
+    const parts = await Promise.all(
+      hosts.map((host, index) => host.toArray({ epoch: 1, shard: { count: 3, index } })),
+    );
+    t.deepEqual(sorted(parts.flat()), numbers(20));
+  }
+});
+
 // These are never recorded again: users hold the like.
 const recorded: Record<string, { checkpoint: string; rest: unknown[] }> = JSON.parse(
   readFileSync('test/fixtures/checkpoints/version-2.json', 'utf8'),

@@ -2,6 +2,7 @@ import { Failure, type Chunk } from '../../graph/chunk.ts';
 import type { Context } from '../../graph/context.ts';
 import { writtenOf } from '../../graph/derive.ts';
 import { Journal } from '../../graph/journal.ts';
+import { nodesOf } from '../../graph/node.ts';
 import type {
   Channel,
   CursorContext,
@@ -105,6 +106,13 @@ export class Surroundings implements CursorContext {
 
   origin(): Origin {
     return originOf(this.#scope, writtenOf(this.#plan.node).inputs[0]);
+  }
+
+  commonOrigin(): Origin | undefined {
+    const { node } = this.#plan;
+    if (!this.#scope.hasPeers || node.share !== undefined) return undefined;
+    const draws = nodesOf(node).some(({ operator }) => operator.traits?.draws);
+    return draws ? { ...this.origin(), epoch: 0n, round: 0 } : undefined;
   }
 
   openInput(which = 0, options: InputOptions = {}): Input {

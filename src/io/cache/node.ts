@@ -115,7 +115,7 @@ class CacheCursor implements Cursor<State | undefined> {
     const { signal, failuresAreDropped: dropsFailures } = context;
     const key = await (shared.key ??= keyOf(input, this.#params.key, signal));
     if (this.#state !== undefined) checkInputs(this.#state, key);
-    const bound = this.#state?.origin ?? shared.origin;
+    const bound = this.#state?.origin ?? shared.origin ?? context.commonOrigin();
     const wish = { key, origin: bound ?? context.origin(), isBound: bound !== undefined, signal };
     const entry = shared.whole ?? (await findEntry(directory, { ...wish, dropsFailures }));
     const origin = (shared.origin = entry?.origin ?? wish.origin);
