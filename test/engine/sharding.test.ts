@@ -159,6 +159,10 @@ test('the hint policy divides at the hint, which needs that policy', async (t) =
   );
   const partly = () => Dataset.range(4).shardHint().concat(Dataset.range(2));
   await t.throwsAsync(onHosts(2, partly, hint), invalid(/has an input with no hint/));
+  const beside = (b: Dataset<number>) => () =>
+    Dataset.zip({ a: Dataset.range(2).shardHint(), b });
+  await t.throwsAsync(onHosts(2, beside(Dataset.range(2)), hint), invalid(/input with no hint/));
+  t.deepEqual(await onHosts(2, beside(Dataset.counter()), hint), [[{ a: 0, b: 0 }], [{ a: 1, b: 0 }]]);
 });
 
 test('under the data policy a host runs kernels only on its own elements', async (t) => {

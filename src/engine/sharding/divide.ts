@@ -30,6 +30,11 @@ function shardOf(input: Node, share: Share, name = input.name): Node {
   return derive(shard(input, share.count, share.index, { name }), { share });
 }
 
+/** Beside a hinted input, its elements would be repeated or wrongly paired. Endless ones only tag along. */
+function needsHint({ operator: { traits } }: Node, input: Node): boolean {
+  return Boolean(traits?.isSeparable || (traits?.pairsInputs && input.cardinality !== Infinity));
+}
+
 /** Puts a `shard` in the place of each hint. With no hint nothing changes, as in tf.data. */
 export function divideAtHints(root: Node, share: Share): Node {
   return fold<Node>(root, (node, inputs) => {
@@ -39,8 +44,8 @@ export function divideAtHints(root: Node, share: Share): Node {
       throw refusal('ERR_INVALID_ARGUMENT', node, 'would divide what another hint has. Keep one.');
     }
     if (divided === 0) return node;
-    if (divided === inputs.length || !node.operator.traits?.isSeparable)
-      return onShare(node, inputs, share);
+    const whole = inputs.filter((input) => input.share === undefined);
+    if (!whole.some((input) => needsHint(node, input))) return onShare(node, inputs, share);
     throw refusal(
       'ERR_INVALID_ARGUMENT',
       node,
