@@ -104,6 +104,8 @@ export interface Operator<Params = unknown, State = unknown> {
   isNoOp?(params: Params): boolean;
   /** For an operator that indexes files: whether, with no `Order`, it reads several in turn. */
   interleaves?(params: Params): boolean;
+  /** For an operator that `draws`: whether these parameters leave it nothing to draw. */
+  isFixed?(params: Params): boolean;
   /** The parameters for a copy of the node whose `inputs` give only one host's part. */
   forShare?(params: Params, share: Share, inputs: readonly Node[]): Params;
   /** The function that the engine applies to each input element before the cursor sees it. */

@@ -113,6 +113,7 @@ const operator = defineOperator<Params, Summary>({
     patterns: patterns.map((pattern) => (isAbsolute(pattern) ? basename(pattern) : pattern)),
     shuffle,
   }),
+  isFixed: ({ shuffle }) => !shuffle,
   open: listCursor,
 });
 

@@ -159,10 +159,12 @@ test('the hint policy divides at the hint, which needs that policy', async (t) =
   );
   const partly = () => Dataset.range(4).shardHint().concat(Dataset.range(2));
   await t.throwsAsync(onHosts(2, partly, hint), invalid(/has an input with no hint/));
-  const beside = (b: Dataset<number>) => () =>
-    Dataset.zip({ a: Dataset.range(2).shardHint(), b });
+  const beside = (b: Dataset<number>) => () => Dataset.zip({ a: Dataset.range(2).shardHint(), b });
   await t.throwsAsync(onHosts(2, beside(Dataset.range(2)), hint), invalid(/input with no hint/));
-  t.deepEqual(await onHosts(2, beside(Dataset.counter()), hint), [[{ a: 0, b: 0 }], [{ a: 1, b: 0 }]]);
+  t.deepEqual(await onHosts(2, beside(Dataset.counter()), hint), [
+    [{ a: 0, b: 0 }],
+    [{ a: 1, b: 0 }],
+  ]);
 });
 
 test('under the data policy a host runs kernels only on its own elements', async (t) => {
@@ -344,6 +346,18 @@ test('hosts agree on a cached shuffle, whatever each has filled its cache with',
     );
     t.deepEqual(sorted(parts.flat()), numbers(20));
   }
+});
+
+test('hosts use a cache that was filled with no shard, if nothing before it shuffles', async (t) => {
+  const [{ lines }, folder] = [linesOfFiles(t, 2), createTree(t)];
+  let calls = 0;
+  const build = () =>
+    lines()
+      .map((x) => (calls++, x))
+      .cache(folder);
+  await build().toArray();
+  t.deepEqual(sorted((await onHosts(2, build, { policy: 'data' })).flat()), numbers(20));
+  t.is(calls, 20);
 });
 
 // These are never recorded again: users hold the like.

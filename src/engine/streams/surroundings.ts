@@ -111,7 +111,9 @@ export class Surroundings implements CursorContext {
   commonOrigin(): Origin | undefined {
     const { node } = this.#plan;
     if (!this.#scope.hasPeers || node.share !== undefined) return undefined;
-    const draws = nodesOf(node).some(({ operator }) => operator.traits?.draws);
+    const draws = nodesOf(node).some(
+      ({ operator, params }) => operator.traits?.draws && !operator.isFixed?.(params),
+    );
     return draws ? { ...this.origin(), epoch: 0n, round: 0 } : undefined;
   }
 
