@@ -13,6 +13,7 @@ import {
   readTFRecords,
   type MillraceError,
 } from '../../src/index.ts';
+import { localStorage } from '../../src/io/local-storage.ts';
 import { frame } from '../../src/io/tfrecord/frame.ts';
 import { identity, trim } from '../support/kernels.ts';
 import { readSome } from '../support/resume.ts';
@@ -149,6 +150,28 @@ test('a later pass sees a file that has changed, and a restore refuses it by nam
     message: new RegExp(`${join(cwd, 'b')} has changed`),
   });
   t.deepEqual((await dataset.toArray()).toSorted(), ['a1', 'a2', 'b', 'b12', 'c1', 'c2']);
+});
+
+test.serial('an abort stops the indexing on the calling thread', async (t) => {
+  const [path, twin] = ['a', 'b'].map((name) =>
+    createFile(t, name, `${text(89)}\n`.repeat(40_000)),
+  );
+  const stop = new AbortController();
+  const open = localStorage.open.bind(localStorage);
+  t.teardown(() => void (localStorage.open = open));
+  let late = 0;
+  let opened = 0;
+  localStorage.open = (file, known) => {
+    if (file === path && stop.signal.aborted) late++;
+    if (file === path && ++opened === 2) stop.abort();
+    return open(file, known);
+  };
+  const count = (file: string, signal?: AbortSignal) =>
+    readLines(file).globalShuffle().count({ threads: 0, signal });
+  await t.throwsAsync(count(path, stop.signal), { any: true, name: 'AbortError' });
+  // Indexing that went on would have as long as this to show itself.
+  t.is(await count(twin), 40_000);
+  t.is(late, 0);
 });
 
 test('what cannot seek is refused with what to use', async (t) => {

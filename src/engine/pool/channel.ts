@@ -25,7 +25,10 @@ function localChannel({ node }: CallsPlan, { run }: Scope): Channel {
     get budget() {
       return run.scheduler.share;
     },
-    call: async (argument) => callOf(node)!.fn(argument, context),
+    async call(argument) {
+      controller.signal.throwIfAborted();
+      return callOf(node)!.fn(argument, context);
+    },
     close: () => controller.abort(),
   };
 }
