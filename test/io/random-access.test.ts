@@ -174,6 +174,15 @@ test.serial('an abort stops the indexing on the calling thread', async (t) => {
   t.is(late, 0);
 });
 
+test("a host's records may lie further apart than a window is wide", async (t) => {
+  const bytes = new Uint8Array(2_200_000).map((_, i) => i % 251);
+  const shard = { count: bytes.length - 1, index: 0, policy: 'data' } as const;
+  const records = readFixedLength(createFile(t, 'a', bytes), { recordBytes: 1 });
+  const found = await records.globalShuffle({ seed }).toArray({ threads: 0, shard });
+  const places = Dataset.range(bytes.length).globalShuffle({ seed }).shard(shard.count, 0);
+  t.deepEqual(found, await places.map((place) => Buffer.of(place % 251)).toArray());
+});
+
 test('what cannot seek is refused with what to use', async (t) => {
   const code = 'ERR_UNSUPPORTED';
   const path = createFile(t, 'a.txt.gz', gzipSync(readFileSync('package.json')));

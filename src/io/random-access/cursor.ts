@@ -18,6 +18,8 @@ type Window = readonly (Fetched | undefined)[];
 const FIRST_WINDOW = 64;
 const GROWTH = 4;
 const LONGEST_WINDOW = 64 * 1024;
+/** Other hosts' elements take a place in a window too, however many hosts there are. */
+const WIDEST_WINDOW = 1024 * 1024;
 
 /** A reader's records in the order that its context gives, fetched one window ahead. */
 export class RandomCursor implements Cursor<Checksums> {
@@ -124,7 +126,8 @@ export class RandomCursor implements Cursor<Checksums> {
     this.#windowLength = Math.min(LONGEST_WINDOW, this.#windowLength * GROWTH);
     const positions: number[] = [];
     let end = start;
-    for (const { length } = this.#order; end < length && positions.length < most; end++) {
+    const furthest = Math.min(this.#order.length, start + WIDEST_WINDOW);
+    for (; end < furthest && positions.length < most; end++) {
       if (needs?.(end) ?? true) positions.push(end);
     }
     const found = await this.#fetch(positions);
