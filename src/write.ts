@@ -120,7 +120,11 @@ async function fill(
 ): Promise<Finished> {
   const { format, shardSize, compression, onProgress, pass: options } = checked;
   const pass = new Pass(root, { ...options, epoch: job.epoch, restore: folder.checkpoint });
-  pass.run.reports.onDrop = (drop) => folder.reject(drop);
+  pass.run.reports.onDrop = (drop, isAtDelivery) => {
+    // What is dropped before the elements are dealt out, every host drops. The first lists it.
+    const { policy, index } = pass.course.shard ?? {};
+    if (isAtDelivery || policy !== 'data' || index === 0) folder.reject(drop);
+  };
   const iterator = new PassIterator(pass);
   const total = totalOf(pass.course, options.shard?.even);
   let reported: WriteProgress | undefined;

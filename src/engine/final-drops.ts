@@ -33,7 +33,7 @@ export class FinalDrops {
     const i = this.#tolerances.findIndex((each, n) => tolerates(each, this.counts[n], failure));
     if (i === -1) throw failure.error;
     await this.#tolerances[i].onError?.(failure.error);
-    reports.dismiss(failure);
+    reports.dismiss(failure, true);
     this.counts[i]++;
   }
 }

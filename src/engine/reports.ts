@@ -48,7 +48,7 @@ export class Reports {
   /** Set while the consumer waits. It is given what `onError` throws. */
   onFault: ((error: unknown) => void) | undefined;
   /** Hears of every drop at the very moment from which checkpoints know of it. */
-  onDrop: ((drop: Drop) => void) | undefined;
+  onDrop: ((drop: Drop, isAtDelivery?: boolean) => void) | undefined;
 
   add(failure: Failure, onError: Listener | undefined): void {
     if (onError === undefined) this.dismiss(failure);
@@ -57,8 +57,8 @@ export class Reports {
     if (this.onFault !== undefined) this.flush()?.catch(this.onFault);
   }
 
-  dismiss(failure: Failure): void {
-    if (!failure.isDismissed) this.onDrop?.(toDrop(failure.error));
+  dismiss(failure: Failure, isAtDelivery = false): void {
+    if (!failure.isDismissed) this.onDrop?.(toDrop(failure.error), isAtDelivery);
     failure.isDismissed = true;
   }
 

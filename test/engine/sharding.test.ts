@@ -127,6 +127,13 @@ test('a step that needs all of its input is not run on a part of the files', asy
   }
 });
 
+test('hosts share what is taken from an endless input, unless the file policy is named', async (t) => {
+  const { lines } = linesOfFiles(t, 2);
+  const build = () => lines().repeat().take(4);
+  t.deepEqual(sorted((await onHosts(2, build)).flat()), numbers(4));
+  t.deepEqual((await onHosts(2, build, { policy: 'file' }))[1], [10, 11, 12, 13]);
+});
+
 test('shards are disjoint and complete through unseeded shuffles, in every epoch', async (t) => {
   const build = () => Dataset.range(50).globalShuffle().shuffle(20);
   const [first, second] = [await onHosts(3, build), await onHosts(3, build, {}, { epoch: 1 })];
@@ -259,6 +266,8 @@ test("a checkpoint that is one host's alone is refused on any other", async (t) 
 test('a timeout that could put hosts out of step is refused', async (t) => {
   const build = () => Dataset.range(9).map(draw, { timeoutMs: 1000 }).ignoreErrors().batch(2);
   await t.throwsAsync(onHosts(2, build), invalid(/may time out on one host/));
+  const hinted = () => build().shardHint();
+  await t.throwsAsync(onHosts(2, hinted, { policy: 'hint' }), invalid(/may time out on one host/));
 });
 
 test('bad options are refused', (t) => {
@@ -313,15 +322,49 @@ test('each host writes its own subfolder, and load reads them all', async (t) =>
 test("a host's interrupted write resumes", async (t) => {
   const [folder, shard] = [createTree(t), { count: 2, index: 1 }];
   const write = (bad: number) =>
-    Dataset.range(40)
-      .map((x) => (x === bad ? JSON.parse('') : x))
-      .write(folder, { shardSize: 3, shard });
+    Dataset.range(40).map(failingAt(bad)).write(folder, { shardSize: 3, shard });
   await t.throwsAsync(write(21), { code: 'ERR_KERNEL' });
   await write(-1);
   const written = await Dataset.load(join(folder, 'shard-00001-of-00002')).toArray();
   t.deepEqual(
     written,
     numbers(20).map((i) => 2 * i + 1),
+  );
+});
+
+const failingAt = (bad: number) => (x: number) => (x === bad ? (JSON.parse('') as number) : x);
+
+test('between them, hosts list each reject once', async (t) => {
+  const folder = createTree(t);
+  const dataset = Dataset.range(20)
+    .map(failingAt(3))
+    .ignoreErrors()
+    .map(failingAt(6))
+    .ignoreErrors();
+  const indices = [];
+  for (const index of numbers(2)) {
+    await dataset.write(folder, { shard: { count: 2, index } });
+    const rejects = readFileSync(join(folder, `shard-0000${index}-of-00002/rejects.jsonl`), 'utf8');
+    indices.push(
+      rejects
+        .trim()
+        .split('\n')
+        .map((line) => JSON.parse(line).index),
+    );
+  }
+  t.deepEqual(indices, [[3], [5]]);
+});
+
+test('ignoreErrors may be added to a sharded write only where it moves no element', async (t) => {
+  const options = { shardSize: 1, shard: { count: 2, index: 0 } };
+  const mapped = Dataset.range(20).map(failingAt(8));
+  const [plain, batched] = [createTree(t), createTree(t)];
+  await t.throwsAsync(mapped.write(plain, options), { code: 'ERR_KERNEL' });
+  t.like(await mapped.ignoreErrors().write(plain, options), { elements: 9 });
+  await t.throwsAsync(mapped.batch(2).write(batched, options), { code: 'ERR_KERNEL' });
+  await t.throwsAsync(
+    mapped.batch(2).ignoreErrors().write(batched, options),
+    mismatch(/after ignoreErrors/),
   );
 });
 

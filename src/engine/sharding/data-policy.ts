@@ -1,13 +1,12 @@
 import type { Checkpoint } from '../../checkpoint/encoding.ts';
 import { bodyOf } from '../../checkpoint/fingerprint.ts';
-import { invalidArgument } from '../../errors.ts';
-import { fold } from '../../graph/derive.ts';
 import { emptyNotes } from '../../graph/journal.ts';
 import type { Mark, SettledMark } from '../../graph/mark.ts';
-import { callOf } from '../../graph/node.ts';
+import { nodesOf } from '../../graph/node.ts';
 import type { Node, Share } from '../../graph/operator.ts';
 import { finalTolerantNodes } from '../final-drops.ts';
 import { UNORDERED } from '../streams/unordered-stage.ts';
+import { checkAgreement } from './agreement.ts';
 import { cannotResume } from './policy.ts';
 
 /** How a pass under the data policy begins. */
@@ -29,13 +28,25 @@ export function startDealing(
 ): DataStart {
   const droppers = finalTolerantNodes(root);
   const hasDroppedFirst = droppers.length > 0 && restored?.mark.op === droppers[0].op;
-  const isWanted = even || (!restored && !bodyOf(root).operator.traits?.isOneToOne);
+  const isWanted = even || (!restored && !endsInFunction(root));
   const dropsFirst = droppers.length > 0 && (hasDroppedFirst || isWanted);
-  if (share.count > 1) checkAgreement(root, dropsFirst);
+  if (share.count > 1) checkAgreement(root, dropsFirst ? [] : droppers);
   if (restored === undefined) return { dropsFirst, from: undefined };
   checkElastic(restored, share);
   const added = dropsFirst && !hasDroppedFirst ? droppers : [];
   return { dropsFirst, from: added.reduce<SettledMark>(beneath, restored) };
+}
+
+const endsInFunction = (root: Node): boolean => bodyOf(root).operator.traits?.isOneToOne === true;
+
+/** Whether a final `ignoreErrors` changes which host gets what, so that all must have it or none. */
+export function dropsMoveElements(root: Node, even: boolean): boolean {
+  if (finalTolerantNodes(root).length === 0) return false;
+  return (
+    even ||
+    !endsInFunction(root) ||
+    nodesOf(root).some(({ operator }) => operator.collation !== undefined)
+  );
 }
 
 /** The mark of a step that has so far passed on everything. */
@@ -60,22 +71,4 @@ function checkElastic({ mark, shard, dropped }: Checkpoint, { count, index }: Sh
     `only shard ${shard.index} of ${shard.count} can resume it. Each host dropped its own ` +
       'failures, so they were not in step. With { even: true } they are.',
   );
-}
-
-/** A call that times out on one host alone would move that host's later elements. */
-function checkAgreement(root: Node, dropsFirst: boolean): void {
-  const final = new Set(dropsFirst ? [] : finalTolerantNodes(root));
-  fold<{ timed?: Node; moves?: boolean }>(root, (node, inputs) => {
-    const { operator } = node;
-    const own = callOf(node)?.timeoutMs === undefined ? undefined : node;
-    const timed = own ?? inputs.find((input) => input.timed)?.timed;
-    const isInPlace = operator.traits?.goesByPosition === true || final.has(node);
-    const moves = inputs.some((input) => input.moves) || (timed !== undefined && !isInPlace);
-    if (!moves || operator.tolerance === undefined) return { timed, moves };
-    throw invalidArgument(
-      `Cannot shard the pipeline by data: ${timed!.name} may time out on one host and not on ` +
-        `another, and once ${node.name} drops that failure they would count differently. ` +
-        "Use the 'file' policy, or put shardHint() before it.",
-    );
-  });
 }

@@ -6,6 +6,7 @@ import { isFileNames } from '../../operators/file-names.ts';
 import { isImported } from '../../operators/imported.ts';
 import { isShardHint } from '../../operators/shard-hint.ts';
 import { shard } from '../../operators/shard.ts';
+import { checkAgreement } from './agreement.ts';
 
 /** A pipeline that gives only one host's part. */
 export interface Division {
@@ -40,8 +41,14 @@ export function divideAtHints(root: Node, share: Share): Node {
   return fold<Node>(root, (node, inputs) => {
     const divided = inputs.filter((input) => input.share !== undefined).length;
     if (isShardHint(node)) {
-      if (divided === 0) return shardOf(inputs[0], share, node.name);
-      throw refusal('ERR_INVALID_ARGUMENT', node, 'would divide what another hint has. Keep one.');
+      if (divided > 0)
+        throw refusal(
+          'ERR_INVALID_ARGUMENT',
+          node,
+          'would divide what another hint has. Keep one.',
+        );
+      if (share.count > 1) checkAgreement(inputs[0]);
+      return shardOf(inputs[0], share, node.name);
     }
     if (divided === 0) return node;
     const whole = inputs.filter((input) => input.share === undefined);
@@ -55,11 +62,10 @@ export function divideAtHints(root: Node, share: Share): Node {
 }
 
 /**
- * Divides each outermost list of files, or says why that would lose or repeat elements. Inputs that
- * are paired by position stay paired only if their files are alike, which the user must vouch for.
- * An imported graph follows tf.data, which lets any step run on each host's own files.
+ * Divides each outermost list of files, or says why that would lose or repeat elements. A user who
+ * names this policy vouches for the steps that `mayBeDivided`. An imported graph follows tf.data, which lets any step run on each host's own files.
  */
-export function divideFiles(root: Node, share: Share, mayPair: boolean): Division | MillraceError {
+export function divideFiles(root: Node, share: Share, isNamed: boolean): Division | MillraceError {
   const lists = new Map<Node, Node>();
   const imported = new Set(nodesOf(root).filter(isImported).flatMap(nodesOf));
 
@@ -75,10 +81,10 @@ export function divideFiles(root: Node, share: Share, mayPair: boolean): Divisio
   }
 
   const outcome = fold<Node | MillraceError>(root, (node, outcomes) => {
-    const { takesFiles, listsFiles, pairsInputs } = node.operator.traits ?? {};
+    const { takesFiles, listsFiles } = node.operator.traits ?? {};
     if (listsFiles) return divideList(node);
     const earlier = outcomes.find(isRefusal);
-    const isVouchedFor = imported.has(node) || (pairsInputs && mayPair);
+    const isVouchedFor = imported.has(node) || (isNamed && mayBeDivided(node));
     const isSound =
       !isFileNames(node) && node.inputs.length > 0 && (isSeparable(node) || isVouchedFor);
     if (isSound && earlier === undefined) return onShare(node, outcomes as Node[], share);
@@ -89,9 +95,12 @@ export function divideFiles(root: Node, share: Share, mayPair: boolean): Divisio
   return { root: outcome, lists: nodesOf(outcome).flatMap((node) => lists.get(node) ?? []) };
 }
 
-/** Taking or skipping the start of an endless input loses nothing. */
-function isSeparable({ operator, params, inputs }: Node): boolean {
-  if (operator.traits?.isSeparable || operator.isNoOp?.(params)) return true;
+const isSeparable = ({ operator, params }: Node): boolean =>
+  Boolean(operator.traits?.isSeparable ?? operator.isNoOp?.(params));
+
+/** Inputs stay paired if their files are alike, and each host may count its own part of an endless one. */
+function mayBeDivided({ operator, params, inputs }: Node): boolean {
+  if (operator.traits?.pairsInputs) return true;
   return operator.selection?.(params).step === 1 && inputs[0].cardinality === Infinity;
 }
 

@@ -7,7 +7,9 @@ import { otherJob } from '../../io/writing/folder.ts';
 import { summarizeInputs } from '../../io/writing/inputs.ts';
 import type { Manifest } from '../../io/writing/manifest.ts';
 import { toSeedPair } from '../../random/seeds.ts';
+import type { Course } from '../course.ts';
 import { kernelName, Pass, type IteratorOptions } from '../pass.ts';
+import { dropsMoveElements } from '../sharding/data-policy.ts';
 
 /** What a manifest keeps of its job. Nothing in it differs between two runs of one program. */
 export interface Job {
@@ -25,7 +27,6 @@ export async function describeJob(root: Node, disk: Disk, options: IteratorOptio
   const pass = new Pass(root, options);
   try {
     await pass.prepare();
-    const { policy = 'off' } = pass.course.shard ?? {};
     // Other hosts' subfolders are output too.
     const output = options.shard ? dirname(disk.path) : disk.path;
     return {
@@ -33,11 +34,18 @@ export async function describeJob(root: Node, disk: Disk, options: IteratorOptio
       seed: toSeedPair(options.seed)?.join() ?? null,
       epoch: pass.epoch,
       inputs: await summarizeInputs(root, output, options.signal ?? pass.run.signal),
-      sharding: options.shard && (options.shard.even ? `${policy}, even` : policy),
+      sharding: options.shard && describeSharding(pass.course, options.shard.even ?? false),
     };
   } finally {
     pass.close();
   }
+}
+
+function describeSharding({ root, shard }: Course, even: boolean): string {
+  const drops = shard?.policy === 'data' && shard.count > 1 && dropsMoveElements(root, even);
+  return [shard?.policy ?? 'off', even && 'even', drops && 'after ignoreErrors']
+    .filter(Boolean)
+    .join(', ');
 }
 
 /** Gives the job as it goes on: a seed or an epoch that is left out is the one that it began with. */
