@@ -12,7 +12,7 @@ import type { Cardinality, Node } from './graph/operator.ts';
 import { toGraph } from './graph/to-graph.ts';
 import { serialize, type SerializeOptions } from './serialization/index.ts';
 import type { ElementSpec } from './tensor/spec.ts';
-import { write, type WriteOptions, type WriteResult } from './write.ts';
+import type { WriteOptions, WriteResult } from './write.ts';
 
 /** Shared output lasts only until the next element, so what keeps elements cannot have it. */
 export type KeepingOptions = Omit<IteratorOptions, 'output'>;
@@ -99,7 +99,8 @@ export abstract class Consumable<T> implements AsyncIterable<T> {
   }
 
   /** Writes the elements to a folder of shards, each exactly once. Run again, it resumes. */
-  write(directory: string | URL, options: WriteOptions = {}): Promise<WriteResult> {
+  async write(directory: string | URL, options: WriteOptions = {}): Promise<WriteResult> {
+    const { write } = await import('./write.ts');
     return write(this[NODE], directory, options);
   }
 

@@ -16,8 +16,9 @@ import { Shipping, type Delivery } from './shipping.ts';
 import { LARGEST_PORTION, newOwner, TASK_MS, type CallTask } from './tasks.ts';
 import { Recalled, ThreadLost } from './thread.ts';
 
-/** Past this, the elements in flight outlive the collections of the young generation. */
-const LARGEST_JOB = 2048;
+const LARGEST_JOB = 8192;
+/** Rows are objects. With more in flight, they outlive the collections of the young generation. */
+const LARGEST_JOB_OF_ROWS = 2048;
 /** A few cheap elements say little of the next thousand, so jobs grow in steps. */
 const GROWTH = 8;
 /** Finished jobs may wait behind a slow one. This many for each that runs keeps the threads busy. */
@@ -156,7 +157,8 @@ export class KernelCalls implements Processor {
     // The first calls are slow while the code is compiled, so good news is believed at once.
     this.#msEach = Math.min(msEach, (msEach + (this.#msEach ?? msEach)) / 2);
     const grown = Math.max(this.jobSize, results.length * GROWTH);
-    this.jobSize = Math.max(1, Math.min(Math.round(TASK_MS / this.#msEach), grown, LARGEST_JOB));
+    const largest = this.#plan.input.yieldsRows ? LARGEST_JOB_OF_ROWS : LARGEST_JOB;
+    this.jobSize = Math.max(1, Math.min(Math.round(TASK_MS / this.#msEach), grown, largest));
     return results;
   }
 

@@ -15,11 +15,10 @@ import type { NodeOptions } from '../../graph/params.ts';
 import type { Picks } from '../../graph/picks.ts';
 import { sameCardinality } from '../../operators/support/cardinality.ts';
 import { checkFolder } from '../file-list.ts';
-import { Filler, type Entry } from './entry.ts';
-import { Tee } from './fill.ts';
-import { findEntry } from './find.ts';
-import { keyOf, type CacheKey } from './key.ts';
-import { Server } from './serve.ts';
+import type { Entry, Filler } from './entry.ts';
+import type { Tee } from './fill.ts';
+import type { CacheKey } from './key.ts';
+import type { Server } from './serve.ts';
 
 export interface CacheOptions extends NodeOptions {
   /** Change it to fill a cache on disk anew, when a captured value or an import has changed. */
@@ -110,6 +109,7 @@ class CacheCursor implements Cursor<State | undefined> {
   }
 
   async #start(): Promise<void> {
+    const { Filler, findEntry, keyOf, Server, Tee } = await import('./parts.ts');
     const [context, shared] = [this.#context, this.#shared];
     const { input, directory } = this.#params;
     const { signal, failuresAreDropped: dropsFailures } = context;

@@ -1,5 +1,6 @@
 import { scalarSpec } from '../../tensor/spec.ts';
 import { checkFileOptions, DEFAULT_MAX_RECORD_BYTES, type FileOptions } from '../file-options.ts';
+import type { Parser } from '../reading/deferred.ts';
 import type { Format } from '../reading/format.ts';
 import { scan } from '../reading/scan.ts';
 import { byteOrderMarkLength, checkEncoding, codeUnitsOf } from './encoding.ts';
@@ -17,15 +18,7 @@ export function lineRulesOf(options: LineOptions): LineRules {
   return { encoding, maxRecordBytes };
 }
 
-export const linesFormat: Format<LineOptions, undefined, LinePlace> = {
-  op: 'readLines',
-  known: ['encoding'],
-  check: ({ encoding = 'utf-8', ...options }) => ({
-    encoding: checkEncoding(encoding),
-    ...checkFileOptions(options),
-  }),
-  spec: ({ encoding }) => scalarSpec(encoding === 'bytes' ? 'bytes' : 'string'),
-
+export const linesParser: Parser<LineOptions, undefined, LinePlace> = {
   async open(contents, { encoding = 'utf-8' }) {
     const { bytes } = await contents.peek(0, LONGEST_SIGNATURE_BYTES);
     if (encoding !== 'bytes') checkIsText(bytes);
@@ -47,4 +40,15 @@ export const linesFormat: Format<LineOptions, undefined, LinePlace> = {
     const [next] = findLineEnds(bytes.subarray(0, settledLength(bytes, units)), units, 1).nexts;
     return next === undefined ? undefined : { offset: start + next, line: 0 };
   },
+};
+
+export const linesFormat: Format<LineOptions, undefined, LinePlace> = {
+  op: 'readLines',
+  known: ['encoding'],
+  check: ({ encoding = 'utf-8', ...options }) => ({
+    encoding: checkEncoding(encoding),
+    ...checkFileOptions(options),
+  }),
+  spec: ({ encoding }) => scalarSpec(encoding === 'bytes' ? 'bytes' : 'string'),
+  ...linesParser,
 };

@@ -4,7 +4,6 @@ import { kernel } from '../../kernels/kernel.ts';
 import { folderFileList, listName } from '../file-list.ts';
 import { Reader, type ReaderOptions } from '../reading/reader.ts';
 import { writtenFormat } from './format.ts';
-import { listShards } from './list-shards.ts';
 
 export type LoadOptions = Omit<ReaderOptions, 'compression'>;
 
@@ -25,7 +24,8 @@ export function shardList(
   cwd: string | URL | undefined,
   name?: string,
 ): Node {
-  return folderFileList(directory, cwd, listShards, name);
+  const list = async (path: string) => (await import('./list-shards.ts')).listShards(path);
+  return folderFileList(directory, cwd, list, name);
 }
 
 /** Reads the shards whose paths a node gives. */
