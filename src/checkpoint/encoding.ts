@@ -1,4 +1,3 @@
-import { Packr } from 'msgpackr';
 import { invalidArgument, messageOf, MillraceError, show } from '../errors.ts';
 import type { Notes } from '../graph/journal.ts';
 import type { Mark, SettledMark } from '../graph/mark.ts';
@@ -7,6 +6,7 @@ import type { Key } from '../random/seeds.ts';
 import { seal, unseal } from './envelope.ts';
 import type { Fingerprint } from './fingerprint.ts';
 import { fromStorable, toStorable, Unstorable } from './values.ts';
+import { packr } from './packr.ts';
 
 /** All that a restore needs. */
 export interface Checkpoint extends SettledMark {
@@ -43,14 +43,6 @@ type StoredNotes = [
   inputKeys: number[],
 ];
 
-export const packr = new Packr({
-  useRecords: false,
-  useBigIntExtension: true,
-  copyBuffers: true,
-  // Otherwise bytes could decode to an array that holds itself.
-  structuredClone: false,
-});
-
 export function encodeCheckpoint(checkpoint: Checkpoint): Uint8Array {
   const { fingerprint, keys, memories, epoch, position, dropped, mark, notes, shard } = checkpoint;
   const payload = {
@@ -64,7 +56,7 @@ export function encodeCheckpoint(checkpoint: Checkpoint): Uint8Array {
     notes: notes && storeNotes(notes),
     ...(shard && { shard }),
   };
-  return seal(packr.pack(payload), shard ? VERSION : 1);
+  return seal(packr().pack(payload), shard ? VERSION : 1);
 }
 
 export function decodeCheckpoint(bytes: unknown): Checkpoint {
@@ -79,7 +71,7 @@ export function decodeCheckpoint(bytes: unknown): Checkpoint {
     );
   }
   try {
-    const stored = packr.unpack(Buffer.from(payload)) as Omit<Checkpoint, 'mark' | 'notes'> & {
+    const stored = packr().unpack(Buffer.from(payload)) as Omit<Checkpoint, 'mark' | 'notes'> & {
       mark: StoredMark[];
       notes: StoredNotes[] | undefined;
     };

@@ -1,4 +1,4 @@
-import { packr } from '../checkpoint/encoding.ts';
+import { packr } from '../checkpoint/packr.ts';
 import { PIPELINE, seal, unseal } from '../checkpoint/envelope.ts';
 import { fromStorable, MAX_DEPTH, toStorable } from '../checkpoint/values.ts';
 import { invalidArgument, messageOf, MillraceError, show } from '../errors.ts';
@@ -39,7 +39,7 @@ export function encodeGraph({ nodes, kernels }: StoredGraph): Uint8Array {
     const { name, op, inputs, params, label, key, functions } = node;
     return [name, op, inputs, params, label, key, functions];
   });
-  return seal(packr.pack(toStorable({ nodes: rows, kernels })), VERSION, PIPELINE);
+  return seal(packr().pack(toStorable({ nodes: rows, kernels })), VERSION, PIPELINE);
 }
 
 export function decodeGraph(bytes: unknown): StoredGraph {
@@ -67,7 +67,7 @@ export function decodeGraph(bytes: unknown): StoredGraph {
 function unpack(payload: Uint8Array): unknown {
   let stored: unknown;
   try {
-    stored = packr.unpack(Buffer.from(payload));
+    stored = packr().unpack(Buffer.from(payload));
   } catch (error) {
     throw error instanceof RangeError && /call stack/.test(error.message) ? tooDeep() : error;
   }

@@ -1,6 +1,6 @@
 import test from 'ava';
 import { Packr } from 'msgpackr';
-import { packr } from '../../src/checkpoint/encoding.ts';
+import { packr } from '../../src/checkpoint/packr.ts';
 import { PIPELINE, seal } from '../../src/checkpoint/envelope.ts';
 import { Dataset, type ErrorCode } from '../../src/index.ts';
 import { encodeGraph, type StoredNode } from '../../src/serialization/format.ts';
@@ -63,7 +63,7 @@ const BAD: Record<string, [Uint8Array, RegExp, ErrorCode?]> = {
     'ERR_UNSUPPORTED',
   ],
   'an unknown kernel': [mapping({ builtIn: 'new' }), /^m: .*no kernel "new"/, 'ERR_UNSUPPORTED'],
-  'a later version': [seal(packr.pack(1), 2, PIPELINE), /format version 2/, 'ERR_UNSUPPORTED'],
+  'a later version': [seal(packr().pack(1), 2, PIPELINE), /format version 2/, 'ERR_UNSUPPORTED'],
   'no nodes': [graph(), /lacks its nodes/, 'ERR_DATA_LOSS'],
   'a malformed node': [
     graph({ ...range, key: 1 as never }),
