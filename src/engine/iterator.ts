@@ -50,7 +50,11 @@ export class PassIterator<T> implements DatasetIterator<T> {
   #lent: Chunk = END;
   /** Settles after the latest call that could not be answered at once. */
   #queue: Promise<unknown> | undefined;
-  #interrupt: (() => void) | undefined;
+  /**
+   * Answers the call that is waiting. It is no closure of ours: V8 makes one that is assigned to a
+   * field in the old generation, where it would keep the element until a full collection.
+   */
+  #interrupt: ((answer: Promise<typeof DONE>) => void) | undefined;
   #hasStarted = false;
   #closedAt: Standpoint | undefined;
   #fault: Fault | undefined;
@@ -142,7 +146,7 @@ export class PassIterator<T> implements DatasetIterator<T> {
   ): Promise<IteratorResult<V, undefined>> {
     if (this.#closedAt !== undefined) return this.#answerClosed();
     return new Promise((resolve) => {
-      this.#interrupt = () => resolve(this.#answerClosed());
+      this.#interrupt = resolve;
       this.#ready().then(() => {
         this.#interrupt = undefined;
         if (this.#closedAt !== undefined) return;
@@ -238,6 +242,6 @@ export class PassIterator<T> implements DatasetIterator<T> {
     this.#chunk = END;
     this.#clearUpTo = 0;
     this.#pass.close();
-    this.#interrupt?.();
+    this.#interrupt?.(this.#answerClosed());
   }
 }

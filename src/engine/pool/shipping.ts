@@ -72,9 +72,12 @@ export class Shipping {
       const reply = await (isMovable ? this.#runMovable(seat, dispatch) : seat.run(dispatch));
       if ('fault' in reply) throw fromWire(reply.fault);
       unusedSlab = undefined;
-      const results = this.#admit(reply.output);
+      const { output } = reply;
+      // Piscina holds on to each reply until a full collection.
+      Object.assign(reply, { output: undefined });
+      const results = this.#admit(output);
       // Buffers that the consumer releases go round, and leave no garbage.
-      if (room.spares?.length === 0) this.#run.ballast.offset(reply.output.buffers);
+      if (room.spares?.length === 0) this.#run.ballast.offset(output.buffers);
       for (const [i, failure] of failures) if (i < results.length) results[i] = failure;
       return { results, ms: reply.ms, waitedMs: sharedClock() - reply.finishedAt };
     } finally {

@@ -32,7 +32,7 @@ export class Stage extends Stream implements Reader {
   #inputHasEnded = false;
   /** An error that is no element's. The input's comes after the elements that it had given. */
   #fault: { readonly thrown: unknown; readonly isInputs?: boolean } | undefined;
-  #onProgress: (() => void) | undefined;
+  #onProgress: ((nothing: undefined) => void) | undefined;
 
   constructor({ scope, depth, input, inputEffects, processor }: StageParts, start?: Start) {
     super(start ?? { run: scope.run, journal: input.journal, position: input.position });
@@ -139,7 +139,7 @@ export class Stage extends Stream implements Reader {
         this.run.scheduler.withdraw(this);
         return END;
       }
-      return new Promise<undefined>((resolve) => (this.#onProgress = () => resolve(undefined)));
+      return new Promise<undefined>((resolve) => (this.#onProgress = resolve));
     });
   }
 
@@ -189,7 +189,7 @@ export class Stage extends Stream implements Reader {
   }
 
   #notify(): void {
-    this.#onProgress?.();
+    this.#onProgress?.(undefined);
     this.#onProgress = undefined;
   }
 }
