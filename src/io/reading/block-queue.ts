@@ -78,10 +78,12 @@ export class BlockQueue {
 
   /** The next block, or null at the end. */
   shift(): Awaitable<Block | null> {
+    // Every open file reads ahead, so many of them take shorter spans.
+    const longest = Math.max(Math.floor(LONGEST_SPAN / this.#sharing.files), 2 * BLOCK_SPAN);
     return until(() => {
       const block = this.#ready.shift();
       this.#readyBytes -= block?.bytes ?? 0;
-      if (block !== undefined) this.#span = Math.min(LONGEST_SPAN, this.#span + BLOCK_SPAN / 2);
+      if (block !== undefined) this.#span = Math.min(longest, this.#span + BLOCK_SPAN / 2);
       this.#readAhead();
       if (block !== undefined) return block;
       if (this.#fault !== undefined) throw this.#fault.thrown;
