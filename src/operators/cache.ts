@@ -100,8 +100,9 @@ const operator = defineOperator<Params, Origin>({
   open(context, { store, length }, restored) {
     // Later rounds of this run may use what was read ahead, but later passes may not.
     const own = context.perRun<Store>(() => {
-      const origin = restored ?? context.commonOrigin() ?? store.origin;
-      return isSame(origin, store.origin) ? { ...store } : { origin };
+      const common = context.commonOrigin();
+      const origin = common && (restored ?? common);
+      return origin === undefined || isSame(origin, store.origin) ? { ...store } : { origin };
     });
     const origin = restored ?? own.origin ?? context.origin();
     const cursor =

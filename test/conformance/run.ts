@@ -3,16 +3,16 @@ import { MillraceError } from '../../src/index.ts';
 import { readSaving } from '../support/resume.ts';
 import { build, cardinalityOf, cases, decode, plain } from './corpus.ts';
 
-const THREADS = [0, 1, 2];
-/** Resumes each position from the saves of all thread counts, and not of one in turn. */
+/** Runs each case on every thread count, and resumes each position from the saves of all of them. */
 const isThorough = process.env.CONFORMANCE_THOROUGH !== undefined;
 
-/** Runs every recorded case on each thread count, and resumes it from every position. */
+/** Runs every recorded case here and in the pool, and resumes it from every position. */
 export function testCorpus(functions: object): void {
-  for (const each of cases) {
+  for (const [number, each] of cases.entries()) {
+    const counts = isThorough ? [0, 1, 2] : [0, 1 + (number % 2)];
     const create = () => build(each.pipeline, functions);
     test.serial(each.id, async (t) => {
-      for (const threads of THREADS) {
+      for (const [turn, threads] of counts.entries()) {
         if (each.error !== undefined) {
           const error = await t.throwsAsync(async () => create().toArray({ threads }), {
             instanceOf: MillraceError,
@@ -31,9 +31,11 @@ export function testCorpus(functions: object): void {
           const { elements, checkpoints } = await readSaving(dataset, { threads });
           t.deepEqual(plain(elements), expected);
           for (const [position, restore] of checkpoints.entries()) {
-            if (!isThorough && position % THREADS.length !== threads) continue;
+            if (!isThorough && position % counts.length !== turn) continue;
             const fresh = create();
-            const options = { threads: THREADS[Math.floor(position / 3) % THREADS.length] };
+            const options = {
+              threads: counts[Math.floor(position / counts.length) % counts.length],
+            };
             t.deepEqual(
               plain(await fresh.toArray({ ...options, restore })),
               expected.slice(position),
