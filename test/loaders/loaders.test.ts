@@ -78,7 +78,7 @@ const MISTAKES = {
   notCloneable: /^ERR_INVALID_ARGUMENT map #2.*"describe" is .* cannot be cloned\. Use plain data/,
 };
 
-for (const loader of [...compiled, throughTsx[1], throughTsx[2], ...stripping]) {
+for (const loader of [...compiled, ...throughTsx, ...stripping]) {
   test(`${loader.name}: kernels run in the pool, and mistakes say what to do`, async (t) => {
     const outcomes = (await run(loader, `main${loader.extension}`)) as Record<string, unknown>;
     t.deepEqual(
