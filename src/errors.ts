@@ -82,3 +82,19 @@ export function messageOf(thrown: unknown): string {
   if (thrown instanceof Error) return thrown.message;
   return typeof thrown === 'string' ? thrown : show(thrown);
 }
+
+/** What can be stored of whatever was thrown. */
+export interface CauseSummary {
+  readonly name: string | undefined;
+  readonly message: string;
+  readonly code: string | number | undefined;
+}
+
+export function summarizeCause(cause: unknown): CauseSummary {
+  const { name, code } = Object(cause) as Record<string, unknown>;
+  return {
+    name: typeof name === 'string' ? name : undefined,
+    message: messageOf(cause),
+    code: typeof code === 'string' || typeof code === 'number' ? code : undefined,
+  };
+}

@@ -1,4 +1,4 @@
-import { NODE } from './graph/node.ts';
+import { asDataset } from './graph/node.ts';
 import type { Node } from './graph/operator.ts';
 import { checkOptionNames } from './graph/params.ts';
 import { arrowNode } from './io/arrow/node.ts';
@@ -21,8 +21,6 @@ import {
   type Registry,
   type Unchecked,
 } from './serialization/builder.ts';
-
-const asDataset = (node: Node): object => ({ [NODE]: node });
 
 const reader = (build: (files: unknown, options: never) => Node): Builder =>
   unary((files, options) => build(asDataset(files), options as never));

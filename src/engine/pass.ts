@@ -116,12 +116,12 @@ export class Pass {
 
   /** Does what must come before the first read. Undefined if there is nothing to wait for. */
   prepare(): Promise<unknown> | undefined {
-    const naming = this.nameKernels();
+    const naming = this.#nameKernels();
     return this.course.lists.length === 0 ? naming : Promise.all([naming, this.#checkFiles()]);
   }
 
   /** Learns the kernels' export names, which checkpoints hold. Undefined if there is nothing to wait for. */
-  nameKernels(): Promise<void> | undefined {
+  #nameKernels(): Promise<void> | undefined {
     const unnamed = nodesOf(this.root)
       .flatMap((node) => kernelOf(callOf(node)?.fn)?.definition ?? [])
       .filter((definition) => knownAddress(definition) === undefined);

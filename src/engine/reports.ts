@@ -1,4 +1,4 @@
-import { messageOf, type ErrorCode, type ErrorSource, type MillraceError } from '../errors.ts';
+import { summarizeCause, type ErrorCode, type ErrorSource, type MillraceError } from '../errors.ts';
 import type { Failure } from '../graph/chunk.ts';
 import type { Tolerance } from '../graph/operator.ts';
 
@@ -30,12 +30,8 @@ function toDrop({ code, node, index, message, source, cause }: MillraceError): D
 }
 
 function describeCause(cause: unknown): Drop['cause'] {
-  const { name, code } = Object(cause) as Record<string, unknown>;
-  return {
-    name: typeof name === 'string' ? name : null,
-    message: messageOf(cause),
-    code: typeof code === 'string' || typeof code === 'number' ? code : null,
-  };
+  const { name = null, message, code = null } = summarizeCause(cause);
+  return { name, message, code };
 }
 
 /**

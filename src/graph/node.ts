@@ -13,6 +13,9 @@ export function nodeOf(value: unknown): Node | undefined {
   return (value as { [NODE]?: Node } | null | undefined)?.[NODE];
 }
 
+/** All that operators and the engine ask of a `Dataset`. */
+export const asDataset = (node: Node): object => ({ [NODE]: node });
+
 export const callOf = (node: Node): Call | undefined => node.operator.call?.(node.params);
 
 export function checkDataset(value: unknown, what: string): Node {

@@ -90,7 +90,7 @@ export function allocateData(
   return isPacked(dtype) ? allocate(dtype, length) : new Array<string>(length);
 }
 
-function scalarAt({ dtype, data }: Tensor, index: number): unknown {
+export function scalarAt({ dtype, data }: Tensor, index: number): unknown {
   if (dtype === 'bool') return data[index] !== 0;
   return dtype === 'bytes' ? asBuffer(data[index] as Uint8Array) : data[index];
 }

@@ -1,9 +1,9 @@
 import { MillraceError, show } from '../errors.ts';
 import type { Context } from '../graph/context.ts';
+import { asDataset } from '../graph/node.ts';
 import { kernel } from '../kernels/kernel.ts';
 import { isTensor, type Tensor } from '../tensor/tensor.ts';
 import {
-  asDataset,
   elementOf,
   type Handle,
   partsOf,

@@ -63,7 +63,8 @@ export function divideAtHints(root: Node, share: Share): Node {
 
 /**
  * Divides each outermost list of files, or says why that would lose or repeat elements. A user who
- * names this policy vouches for the steps that `mayBeDivided`. An imported graph follows tf.data, which lets any step run on each host's own files.
+ * names this policy vouches for the steps that `mayBeDivided`. An imported graph follows tf.data,
+ * which lets any step run on each host's own files.
  */
 export function divideFiles(root: Node, share: Share, isNamed: boolean): Division | MillraceError {
   const lists = new Map<Node, Node>();

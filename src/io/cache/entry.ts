@@ -1,5 +1,11 @@
 import { performance } from 'node:perf_hooks';
-import { messageOf, type ErrorCode, type ErrorDetails, type MillraceError } from '../../errors.ts';
+import {
+  summarizeCause,
+  type CauseSummary,
+  type ErrorCode,
+  type ErrorDetails,
+  type MillraceError,
+} from '../../errors.ts';
 import { isFailure, type Chunk } from '../../graph/chunk.ts';
 import type { Origin } from '../../graph/operator.ts';
 import { msgpackShards } from '../msgpack/shards.ts';
@@ -14,21 +20,6 @@ export interface Job {
   readonly origin: { readonly epoch: string; readonly round: number; readonly keys: string[] };
   /** The files that were read or listed, and that the entry's name does not account for. */
   readonly files: readonly (readonly [path: string, version: string])[];
-}
-
-interface CauseSummary {
-  readonly name: string | undefined;
-  readonly message: string;
-  readonly code: string | number | undefined;
-}
-
-function summarizeCause(cause: unknown): CauseSummary {
-  const { name, code } = Object(cause) as Record<string, unknown>;
-  return {
-    name: typeof name === 'string' ? name : undefined,
-    message: messageOf(cause),
-    code: typeof code === 'string' || typeof code === 'number' ? code : undefined,
-  };
 }
 
 /** A line of the entry's rejects. The shard has a placeholder at its position. */

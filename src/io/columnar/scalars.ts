@@ -2,7 +2,7 @@ import { constants, isUtf8 } from 'node:buffer';
 import { ARRAY_CLASSES, type NumericDType, type TypedArray } from '../../tensor/dtypes.ts';
 import { columnOf } from '../../tensor/table/builder.ts';
 import {
-  bytesColumn,
+  raggedColumn,
   scalarColumn,
   utf8Column,
   valueColumn,
@@ -50,7 +50,7 @@ export function eachString<T>({ bytes, offsets }: Strings, convert: (value: Buff
 }
 
 export function binaries({ bytes, offsets }: Strings): Column {
-  return bytesColumn(bytes, offsets.subarray(0, -1), offsets.subarray(1));
+  return raggedColumn('bytes', 'uint8', bytes, offsets);
 }
 
 export function texts(strings: Strings): Column {

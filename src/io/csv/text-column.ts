@@ -1,4 +1,4 @@
-import { bytesColumn, textColumn, utf8Column, type Column } from '../../tensor/table/column.ts';
+import { raggedColumn, textColumn, utf8Column, type Column } from '../../tensor/table/column.ts';
 import { invalidText, UNITS } from './block.ts';
 import type { Cells } from './cells.ts';
 
@@ -29,12 +29,12 @@ export function binaryColumn(cells: Cells, first: number, plan: TextPlan): Colum
   const fallback = (plan.fallback ?? NO_BYTES) as Uint8Array;
   if (cells.block.encoding === 'utf-8') {
     const { data, cuts } = gather(cells, first, fallback);
-    return bytesColumn(data, cuts.subarray(0, -1), cuts.subarray(1));
+    return raggedColumn('bytes', 'uint8', data, cuts);
   }
   const texts = decodeEach(cells, first, plan.label);
   const pieces = texts.map((text) => (text ? Buffer.from(text) : fallback));
   const cuts = cutsOf(pieces);
-  return bytesColumn(Buffer.concat(pieces), cuts.subarray(0, -1), cuts.subarray(1));
+  return raggedColumn('bytes', 'uint8', Buffer.concat(pieces), cuts);
 }
 
 function decodeEach(cells: Cells, first: number, label: string): string[] {

@@ -1,3 +1,4 @@
+import { viewOf } from '../../tensor/dtypes.ts';
 import { ensure, within } from '../columnar/limits.ts';
 
 const MAX_VARINT_BYTES = 10;
@@ -47,5 +48,5 @@ export class Cursor {
 
 /** The form in which hyparquet takes its input. */
 export function readerOf(bytes: Buffer): { view: DataView; offset: number } {
-  return { view: new DataView(bytes.buffer, bytes.byteOffset, bytes.length), offset: 0 };
+  return { view: viewOf(bytes), offset: 0 };
 }

@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { invalidArgument, show } from '../../errors.ts';
 import { checkCall, type Call } from '../../graph/call.ts';
 import type { Context } from '../../graph/context.ts';
-import { createNode, NODE, nodeOf } from '../../graph/node.ts';
+import { asDataset, createNode, nodeOf } from '../../graph/node.ts';
 import {
   defineOperator,
   type Cursor,
@@ -131,12 +131,13 @@ export class Reader<Options extends FileOptions, Layout, At extends Place> {
     state: CycleState | undefined,
   ): Cursor<CycleState> {
     const shared = { ...this.#share(context, params.cycleLength), givesRows: context.mayGiveRows };
-    const toDataset = (head: unknown): object => ({
-      [NODE]: createNode(records, {
-        options: { name: params.name },
-        params: () => ({ ...shared, head: head as Head }),
-      }),
-    });
+    const toDataset = (head: unknown): object =>
+      asDataset(
+        createNode(records, {
+          options: { name: params.name },
+          params: () => ({ ...shared, head: head as Head }),
+        }),
+      );
     const cursor = new CycleCursor(context, params, state, toDataset);
     return Object.assign(cursor, { close: () => shared.channel.close() });
   }

@@ -1,4 +1,4 @@
-import { NODE } from '../../graph/node.ts';
+import { asDataset } from '../../graph/node.ts';
 import type { Node } from '../../graph/operator.ts';
 import { kernel } from '../../kernels/kernel.ts';
 import { folderFileList, listName } from '../file-list.ts';
@@ -30,5 +30,5 @@ export function shardList(
 
 /** Reads the shards whose paths a node gives. */
 export function shardsNode(paths: Node, options: LoadOptions): Node {
-  return reader.node(readShard, { [NODE]: paths }, options);
+  return reader.node(readShard, asDataset(paths), options);
 }

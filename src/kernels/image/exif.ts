@@ -1,3 +1,5 @@
+import { viewOf } from '../../tensor/dtypes.ts';
+
 const SIGNATURE = 'Exif\0\0';
 const TIFF_HEADER_BYTES = 8;
 const ENTRY_BYTES = 12;
@@ -12,7 +14,7 @@ export function readOrientation(segment: Buffer): number | undefined {
   const tiff = segment.subarray(SIGNATURE.length);
   if (tiff.length < TIFF_HEADER_BYTES) return undefined;
   const isLittleEndian = tiff.toString('latin1', 0, 2) === 'II';
-  const view = new DataView(tiff.buffer, tiff.byteOffset, tiff.length);
+  const view = viewOf(tiff);
 
   const directory = view.getUint32(4, isLittleEndian);
   if (directory + 2 > tiff.length) return undefined;

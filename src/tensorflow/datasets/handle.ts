@@ -1,6 +1,5 @@
 import { invalidArgument, MillraceError } from '../../errors.ts';
 import type { ElementFunction } from '../../graph/functions.ts';
-import { NODE } from '../../graph/node.ts';
 import type { Node } from '../../graph/operator.ts';
 import { formatShape } from '../../tensor/nested.ts';
 import type { ElementSpec } from '../../tensor/spec.ts';
@@ -21,9 +20,6 @@ export class Handle {
     this.components = components;
   }
 }
-
-/** All that operators and the engine ask of a `Dataset`. */
-export const asDataset = (node: Node): object => ({ [NODE]: node });
 
 /** What a slot holds. A resource is null. */
 export type Slot = Value | Handle | null;

@@ -1,5 +1,6 @@
 import { invalidArgument, MillraceError, show } from '../../errors.ts';
 import type { Context } from '../../graph/context.ts';
+import { asDataset } from '../../graph/node.ts';
 import type { Node } from '../../graph/operator.ts';
 import type { Compression } from '../../io/compression.ts';
 import type { ReaderOptions } from '../../io/reading/reader.ts';
@@ -11,7 +12,7 @@ import { scalarSpec } from '../../tensor/spec.ts';
 import { isTensor } from '../../tensor/tensor.ts';
 import { toTensor, toValue, type Value } from '../math/values.ts';
 import type { Functions, Routine, Step } from '../program/routine.ts';
-import { asDataset, Handle, scalar, type DatasetOp, type Slot } from './handle.ts';
+import { Handle, scalar, type DatasetOp, type Slot } from './handle.ts';
 import { decodePath } from './helpers.ts';
 import { textLinesNode } from './text-lines.ts';
 

@@ -1,4 +1,5 @@
 import { MillraceError } from '../../errors.ts';
+import { asDataset } from '../../graph/node.ts';
 import type { Node } from '../../graph/operator.ts';
 import { checkFileOptions, type FileOptions } from '../../io/file-options.ts';
 import type { Format, Records } from '../../io/reading/format.ts';
@@ -7,7 +8,6 @@ import { scan } from '../../io/reading/scan.ts';
 import { kernel } from '../../kernels/kernel.ts';
 import { scalarSpec } from '../../tensor/spec.ts';
 import { bytesColumn } from '../../tensor/table/column.ts';
-import { asDataset } from './handle.ts';
 
 const LINE_FEED = 10;
 const CARRIAGE_RETURN = 13;

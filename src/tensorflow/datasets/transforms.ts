@@ -1,13 +1,13 @@
 import { resolve } from 'node:path';
 import { MillraceError } from '../../errors.ts';
 import type { Context } from '../../graph/context.ts';
+import { asDataset } from '../../graph/node.ts';
 import type { Node } from '../../graph/operator.ts';
 import { diskCache } from '../../io/cache/node.ts';
 import { toPath } from '../../io/pattern.ts';
 import * as ops from '../../operators/index.ts';
 import { checkSameTypes, type Step } from '../program/routine.ts';
 import {
-  asDataset,
   declaredSpec,
   elementOf,
   Handle,

@@ -1,5 +1,5 @@
-import { asBuffer, type DType } from '../../tensor/dtypes.ts';
-import { allocateData, isTensor, Tensor } from '../../tensor/tensor.ts';
+import type { DType } from '../../tensor/dtypes.ts';
+import { allocateData, isTensor, scalarAt, Tensor } from '../../tensor/tensor.ts';
 import type { TensorType } from '../program/routine.ts';
 
 /** A TensorFlow tensor: a plain value if it is a scalar, and else a `Tensor`. */
@@ -10,10 +10,7 @@ export const shapeOfValue = (value: Value): readonly number[] =>
 
 /** A tensor of rank 0 as its entry, and any other as it is. */
 export function toValue(tensor: Tensor): Value {
-  if (tensor.shape.length > 0) return tensor;
-  const [entry] = tensor.data;
-  if (tensor.dtype === 'bool') return entry !== 0;
-  return tensor.dtype === 'bytes' ? asBuffer(entry as Uint8Array) : (entry as number | bigint);
+  return tensor.shape.length > 0 ? tensor : (scalarAt(tensor, 0) as Value);
 }
 
 export function toTensor(value: Value, dtype: TensorType): Tensor {
