@@ -1,0 +1,1 @@
+export type { Histogram, NodeStats, Stats, Venue } from './types.ts';
