@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 import { clearTimeout, setTimeout } from 'node:timers';
 import { fileURLToPath, pathToFileURL } from 'node:url';
+import { getEnvironmentData, setEnvironmentData } from 'node:worker_threads';
 import { invalidArgument, messageOf, MillraceError } from '../errors.ts';
 import { kernelOf, type KernelDefinition } from '../graph/functions.ts';
 import { definitionFromSource } from './inline.ts';
@@ -117,8 +118,14 @@ export async function loadKernel(address: KernelAddress): Promise<KernelDefiniti
   );
 }
 
+const PREFERS_TSX = 'millrace.prefersTsx';
+
+/** Has this thread and later ones load TypeScript through tsx, also where Node can strip types. */
+export const preferTsx = (): void => setEnvironmentData(PREFERS_TSX, true);
+
 export function needsTsx(moduleUrl: string): boolean {
-  const stripsTypes = (process.features as { typescript?: unknown }).typescript;
+  const canStrip = (process.features as { typescript?: unknown }).typescript;
+  const stripsTypes = canStrip && !getEnvironmentData(PREFERS_TSX);
   return !stripsTypes && /\.[cm]?tsx?$/.test(new URL(moduleUrl).pathname);
 }
 
@@ -143,7 +150,7 @@ function findTsx(moduleUrl: string): string {
   try {
     return createRequire(flag?.replace(/^--\w+=/, '') ?? moduleUrl).resolve('tsx/esm/api');
   } catch (cause) {
-    const advice = 'Install tsx, or compile the module first.';
+    const advice = 'Run `npm install --save-dev tsx`, or compile the module first.';
     throw new Error(`Node ${process.version} cannot run TypeScript. ${advice}`, { cause });
   }
 }
