@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { isEndless } from './engine/count.ts';
 import type { Course } from './engine/course.ts';
 import { countPass } from './engine/epochs.ts';
-import { PassIterator } from './engine/iterator.ts';
+import { PassIterator, type DatasetIterator } from './engine/iterator.ts';
 import { Pass, type IteratorOptions } from './engine/pass.ts';
 import { checkSharding } from './engine/sharding/options.ts';
 import { encoderFor } from './engine/writing/encode.ts';
@@ -21,6 +21,9 @@ import { localDisk } from './io/writing/local-disk.ts';
 import type { Finished } from './io/writing/manifest.ts';
 import { FORMAT_NAMES, FORMATS, type WriteFormat } from './io/written/formats.ts';
 
+/** @internal The option by which the command watches a job. Any copy of this package knows it. */
+export const ON_OPEN = Symbol.for('millrace.write.onOpen');
+
 export interface WriteOptions extends Omit<IteratorOptions, 'restore' | 'output'> {
   /** Defaults to 'msgpack', which keeps any element as it is. */
   readonly format?: WriteFormat | undefined;
@@ -29,6 +32,8 @@ export interface WriteOptions extends Omit<IteratorOptions, 'restore' | 'output'
   readonly compression?: Compression | undefined;
   /** Called after each commit, and a few times a second in between. A promise from it is waited for. */
   readonly onProgress?: ((progress: WriteProgress) => unknown) | undefined;
+  /** @internal */
+  readonly [ON_OPEN]?: (iterator: DatasetIterator<unknown>) => void;
 }
 
 /** Each count includes the earlier runs of the job. */
@@ -65,6 +70,7 @@ function checkOptions(options: WriteOptions) {
         ? undefined
         : oneOf(`compression for ${format}`, compression, compressions),
     onProgress: onProgress === undefined ? undefined : checkFunction(onProgress, 'onProgress'),
+    onOpen: options[ON_OPEN],
     pass: { seed, epoch, threads, memoryBudget, signal, shard: checkSharding(options.shard) },
   };
 }
@@ -134,6 +140,7 @@ async function fill(
     return onProgress?.(reported);
   };
   try {
+    checked.onOpen?.(iterator);
     const recipe = { format, compression, spec: root.spec };
     const encoding = { ...options, shard: undefined };
     await new Transfer({
