@@ -43,8 +43,13 @@ export async function runNode(cwd: string, args: readonly string[]): Promise<str
 }
 
 /** Type-checks files under `strict`, and writes the JavaScript beside them. */
-export async function compile(project: string, files: readonly string[]): Promise<void> {
+export async function compile(
+  project: string,
+  files: readonly string[],
+  { skipLibCheck = false } = {},
+): Promise<void> {
   const compilerOptions = {
+    skipLibCheck,
     strict: true,
     target: 'es2022',
     lib: ['es2023'],
