@@ -1,7 +1,10 @@
-import { CheckpointStore, readTFRecords, type Tensor } from 'millrace';
+import { deserialize, serialize } from 'node:v8';
+import { CheckpointStore, readTFRecords, Tensor } from 'millrace';
+import { toTfjs } from 'millrace/interop';
 import { parseExample } from 'millrace/tensorflow';
 import { runExample, type Job } from '../support/run.ts';
 import { records } from '../support/samples.ts';
+import { createModel, weightsOf } from './model.ts';
 
 const EPOCHS = 2;
 const SAVE_EVERY = 4;
@@ -11,10 +14,10 @@ const parse = parseExample({
   label: { dtype: 'int64', shape: [] },
 });
 
-/** Your training step goes here. */
-function train(step: number, x: Tensor<'float32'>, label: Tensor<'int64'>): void {
-  const sum = label.data.reduce((total, value) => total + value);
-  console.log(`step ${step}: x is [${x.shape.join(', ')}], labels add up to ${sum}`);
+/** One file holds both, so no kill can leave the weights at another step than the data. */
+interface Saved {
+  readonly weights?: Float32Array[];
+  readonly restore?: Uint8Array;
 }
 
 async function main({ input, output, flags }: Job): Promise<void> {
@@ -26,21 +29,37 @@ async function main({ input, output, flags }: Job): Promise<void> {
     .repeat(EPOCHS)
     // Parsing a whole batch at once fills the tensors directly.
     .batch(256)
-    .map(parse);
+    .map(parse)
+    // tfjs's sparse loss takes its labels as floats.
+    .map(({ x, label }) => ({ xs: x, ys: Tensor.from(label.data, 'float32') }));
 
   const store = new CheckpointStore(output);
-  const iterator = batches.iterator({ restore: await store.latest() });
-  const start = iterator.position;
-  for await (const { x, label } of iterator) {
-    const step = iterator.position;
-    train(step, x, label);
-    // Save your model's weights here too, under the same step.
-    if (step % SAVE_EVERY === 0) await store.save(iterator.save(), { step });
-    if (step - start >= steps) break;
+  const latest = await store.latest();
+  const { weights, restore }: Saved = latest ? deserialize(latest) : {};
+  const model = createModel(weights);
+  await using data = toTfjs(batches, { restore });
+  const start = data.pass.position;
+
+  function save(): Promise<void> {
+    const saved: Saved = { weights: weightsOf(model), restore: data.pass.save() };
+    return store.save(serialize(saved), { step: data.pass.position });
   }
-  const step = iterator.position;
-  if (step > start) await store.save(iterator.save(), { step });
-  console.log(`The checkpoint is at step ${step}.`);
+
+  await model.fitDataset(data, {
+    // The pipeline repeats by itself, so its position counts the steps of all epochs.
+    epochs: 1,
+    verbose: 0,
+    callbacks: {
+      async onBatchEnd(_, logs) {
+        const step = data.pass.position;
+        console.log(`step ${step}: ${logs!.size} records, loss ${logs!.loss.toFixed(4)}`);
+        if (step % SAVE_EVERY === 0) await save();
+        if (step - start >= steps) model.stopTraining = true;
+      },
+    },
+  });
+  if (data.pass.position > start) await save();
+  console.log(`The checkpoint is at step ${data.pass.position}.`);
 }
 
 await runExample({ name: 'training', sample: records, flags: ['steps'] }, main);

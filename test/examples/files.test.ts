@@ -35,11 +35,11 @@ function rowsIn<T extends object>(...path: string[]): Promise<T[]> {
   return readParquet<T>('*.parquet', { cwd: join(...path) }).toArray({ threads: 0 });
 }
 
-test('inference gives each photo its colour, and rejects the broken one', async (t) => {
+test('inference gives each photo the model’s answer, and rejects the broken one', async (t) => {
   const folder = createTree(t);
   t.regex(await run(folder, 'inference'), /24 photos/);
   const output = join(homeOf(folder, 'inference'), 'output');
-  type Result = { path: string } & Record<'red' | 'green' | 'blue', number>;
+  type Result = { path: string; label: string } & Record<'red' | 'green' | 'blue', number>;
   const results = linesOf<Result>(output, 'part-00000.jsonl');
   // JPEG moves a colour by a step or two.
   const tens = (value: number): number => Math.round(value / 10);
@@ -51,6 +51,10 @@ test('inference gives each photo its colour, and rejects the broken one', async 
       10,
       23 - index,
     ]),
+  );
+  t.deepEqual(
+    [0, 11, 23].map((index) => results[index].label),
+    ['blue', 'grey', 'orange'],
   );
   const rejects = linesOf(output, 'rejects.jsonl');
   t.is(rejects.length, 1);
@@ -85,19 +89,25 @@ test('parquet keeps the digits of ids and postcodes', async (t) => {
   ]);
 });
 
-test('training sees every record twice, across a stop', async (t) => {
+test('training sees every record twice, and its loss falls as if it had never stopped', async (t) => {
   const folder = createTree(t);
   const first = await run(folder, 'training', ['--steps', '5', '--output', 'saved']);
   const sample = join(homeOf('.', 'training'), 'sample', '*.tfrecord');
-  const second = await run(folder, 'training', [sample, '--output', 'saved']);
+  const [second, unbroken] = await Promise.all([
+    run(folder, 'training', [sample, '--output', 'saved']),
+    run(folder, 'training'),
+  ]);
   t.regex(first, /checkpoint is at step 5\./);
-  const steps = [...(first + second).matchAll(/^step (\d+): x is \[(\d+), 64\].* (\d+)$/gm)];
+  const stepsOf = (output: string): number[][] =>
+    [...output.matchAll(/^step (\d+): (\d+) records, loss (\S+)$/gm)].map((match) =>
+      match.slice(1).map(Number),
+    );
+  const steps = stepsOf(first + second);
   t.deepEqual(
-    steps.map(([, step, size]) => [Number(step), Number(size)]),
+    steps.map(([step, size]) => [step, size]),
     Array.from({ length: 16 }, (_, index) => [index + 1, index < 15 ? 256 : 160]),
   );
-  t.is(
-    steps.reduce((total, [, , , sum]) => total + Number(sum), 0),
-    2 * 200 * 45,
-  );
+  t.deepEqual(steps, stepsOf(unbroken));
+  const losses = steps.map(([, , loss]) => loss);
+  t.true(losses[15] < losses[0] / 4, String(losses));
 });
