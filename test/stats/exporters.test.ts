@@ -1,0 +1,3 @@
+import './export/flatten.ts';
+import './export/open-telemetry.ts';
+import './export/prometheus.ts';
