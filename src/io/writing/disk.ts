@@ -14,18 +14,39 @@ export interface Disk {
   readonly path: string;
   /** Makes the folder, unless it is there. */
   prepare(): Promise<void>;
+  /** Removes the folders that `prepare` made, unless something is in them. Never rejects. */
+  withdraw(): Promise<void>;
   list(): Promise<string[]>;
   sizeOf(name: string): Promise<number>;
   read(name: string): AsyncIterable<Buffer>;
-  /** Rejects if the name is taken. */
+  /** Rejects if the name is taken. A bucket stores the whole file at each sync, so it must be small. */
   create(name: string): Promise<DiskFile>;
-  /** Atomic, also where it replaces a file. */
-  rename(from: string, to: string): Promise<void>;
+  /**
+   * Makes a file of what `fill` appends, which appears whole and durable or not at all. Of any number
+   * of writers, one gets the name. For the others nothing changes, and the result is false.
+   */
+  publish(name: string, fill: (append: Append) => Promise<void>): Promise<boolean>;
+  /** Removes what killed writers left of their `publish`. One that is still at work may then fail. */
+  sweep(): Promise<void>;
   /** Does nothing if there is no such file. */
   remove(name: string): Promise<void>;
+}
+
+/** One call at a time. */
+export type Append = (bytes: Uint8Array) => Promise<void>;
+
+/** A folder of a file system. */
+export interface FileDisk extends Disk {
+  /** Atomic, also where it replaces a file. */
+  rename(from: string, to: string): Promise<void>;
   /** Makes the changes to names outlast a power cut. */
   sync(): Promise<void>;
 }
+
+export const isFileDisk = (disk: Disk): disk is FileDisk => 'rename' in disk;
+
+/** Whether a file is one that `publish` has not named yet. */
+export const isAttempt = (name: string): boolean => /^\.attempt\.[\da-f-]{36}$/.test(name);
 
 /** Undefined if the file or folder is not there. */
 export async function ifPresent<T>(attempt: Promise<T>): Promise<T | undefined> {

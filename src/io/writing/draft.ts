@@ -1,20 +1,20 @@
-import type { DiskFile } from './disk.ts';
+import type { DiskFile, FileDisk } from './disk.ts';
 import type { Lock } from './lock.ts';
 
 /** A new file under a hidden name. One call at a time. */
 export class Draft {
   size = 0;
-  readonly #lock: Lock;
+  readonly #lock: Lock<FileDisk>;
   readonly #name: string;
   readonly #file: DiskFile;
 
-  private constructor(lock: Lock, name: string, file: DiskFile) {
+  private constructor(lock: Lock<FileDisk>, name: string, file: DiskFile) {
     this.#lock = lock;
     this.#name = name;
     this.#file = file;
   }
 
-  static async create(lock: Lock): Promise<Draft> {
+  static async create(lock: Lock<FileDisk>): Promise<Draft> {
     const name = lock.draftName();
     return new Draft(lock, name, await lock.disk.create(name));
   }

@@ -1,5 +1,5 @@
 import { MillraceError, show } from '../../errors.ts';
-import { diskError, ifPresent, type Disk } from './disk.ts';
+import { diskError, ifPresent, type Disk, type FileDisk } from './disk.ts';
 import { Draft } from './draft.ts';
 import { Ledger } from './ledger.ts';
 import { Lock, type LockOptions } from './lock.ts';
@@ -46,14 +46,14 @@ export class ShardFolder {
   /** These two include what is not committed yet. */
   rejects: number;
   bytes: number;
-  readonly #lock: Lock;
+  readonly #lock: Lock<FileDisk>;
   readonly #options: FolderOptions;
   readonly #shards: Shard[];
   readonly #shardLog: Ledger;
   readonly #rejectLog: Ledger;
   #shard: Draft | undefined;
 
-  private constructor(lock: Lock, options: FolderOptions, { manifest, shards }: Survey) {
+  private constructor(lock: Lock<FileDisk>, options: FolderOptions, { manifest, shards }: Survey) {
     const earlier = manifest?.finished === false ? manifest : undefined;
     this.#lock = lock;
     this.#options = options;
@@ -68,12 +68,12 @@ export class ShardFolder {
 
   /** Takes the folder to start or resume a job. If the job is finished, it gives the manifest. */
   static async open(disk: Disk, options: FolderOptions): Promise<ShardFolder | Finished> {
-    let lock: Lock | undefined;
+    let lock: Lock<FileDisk> | undefined;
     let folder: ShardFolder | undefined;
     try {
       const { manifest, names } = await surveyFor(disk, options);
       if (manifest?.finished && !names.some(isWorkingFile)) return manifest;
-      lock = await Lock.take(disk, options);
+      lock = await Lock.take(disk as FileDisk, options);
       const found = await surveyFor(disk, options);
       await recover(lock, found);
       if (found.manifest?.finished) return found.manifest;
@@ -212,7 +212,7 @@ export function otherJob({ path }: Disk, reason: string, node?: string): Millrac
 }
 
 /** Completes the last commit of a writer that was killed, and removes what came after it. */
-async function recover(lock: Lock, { names, manifest, shards }: Survey): Promise<void> {
+async function recover(lock: Lock<FileDisk>, { names, manifest, shards }: Survey): Promise<void> {
   const { disk } = lock;
   const last = shards.at(-1)?.name;
   await lock.verify();

@@ -1,3 +1,4 @@
+import type { FileDisk } from './disk.ts';
 import { Draft } from './draft.ts';
 import type { Lock } from './lock.ts';
 
@@ -10,7 +11,7 @@ const BUFFERED_CHARACTERS = 64 * 1024;
 export class Ledger {
   /** The length that the file has once all that was added is written. */
   bytes: number;
-  readonly #lock: Lock;
+  readonly #lock: Lock<FileDisk>;
   readonly #name: string;
   readonly #inherited: number;
   #draft: Draft | undefined;
@@ -19,7 +20,7 @@ export class Ledger {
   #buffered = '';
   #writing: Promise<void> = Promise.resolve();
 
-  constructor(lock: Lock, name: string, committedBytes: number) {
+  constructor(lock: Lock<FileDisk>, name: string, committedBytes: number) {
     this.#lock = lock;
     this.#name = name;
     this.bytes = this.#inherited = committedBytes;

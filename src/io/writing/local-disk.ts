@@ -1,19 +1,16 @@
+import { randomUUID } from 'node:crypto';
 import { createReadStream } from 'node:fs';
-import { open, readdir, rename, rmdir, stat, unlink } from 'node:fs/promises';
+import { link, open, readdir, rename, rmdir, stat, unlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { createFolder, syncFolder } from '../../checkpoint/store.ts';
-import { ifPresent, type Disk } from './disk.ts';
+import { systemCodeOf } from '../file-error.ts';
+import { ifPresent, isAttempt, type FileDisk } from './disk.ts';
 
 /** Node refuses to write 2 GiB in one call. */
 const LARGEST_WRITE = 1 << 30;
 
-interface LocalDisk extends Disk {
-  /** Removes the folders that `prepare` made, unless something is in them. Never rejects. */
-  withdraw(): Promise<void>;
-}
-
 /** The folder at an absolute path. */
-export function localDisk(path: string): LocalDisk {
+export function localDisk(path: string): FileDisk {
   let made: string[] = [];
   return {
     path,
@@ -37,8 +34,36 @@ export function localDisk(path: string): LocalDisk {
         close: () => handle.close(),
       };
     },
+    async publish(name, fill) {
+      const attempt = join(path, `.attempt.${randomUUID()}`);
+      const handle = await open(attempt, 'ax');
+      try {
+        await fill((bytes) => handle.appendFile(bytes));
+        await handle.datasync();
+        const isNew = await linkIfAbsent(attempt, join(path, name));
+        await syncFolder(path);
+        return isNew;
+      } finally {
+        await handle.close();
+        await ifPresent(unlink(attempt));
+      }
+    },
+    async sweep() {
+      const attempts = (await readdir(path)).filter(isAttempt);
+      for (const name of attempts) await ifPresent(unlink(join(path, name)));
+    },
     rename: (from, to) => rename(join(path, from), join(path, to)),
     remove: (name) => ifPresent(unlink(join(path, name))),
     sync: () => syncFolder(path),
   };
+}
+
+async function linkIfAbsent(from: string, to: string): Promise<boolean> {
+  try {
+    await link(from, to);
+    return true;
+  } catch (error) {
+    if (systemCodeOf(error) === 'EEXIST') return false;
+    throw error;
+  }
 }

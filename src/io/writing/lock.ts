@@ -53,20 +53,23 @@ function ownerOf(claim: string): Owner {
  * looks for its claim between making a draft and renaming it. Its successor removes the claim first
  * and the drafts second, so either that look or the rename fails.
  */
-export class Lock {
-  readonly disk: Disk;
+export class Lock<Kind extends Disk = Disk> {
+  readonly disk: Kind;
   readonly #beatMs: number;
   #claim = '';
   #file: DiskFile | undefined;
   #timer: NodeJS.Timeout | undefined;
   #drafts = 0;
 
-  private constructor(disk: Disk, beatMs: number) {
+  private constructor(disk: Kind, beatMs: number) {
     this.disk = disk;
     this.#beatMs = beatMs;
   }
 
-  static async take(disk: Disk, { signal, beatMs = BEAT_MS }: LockOptions = {}): Promise<Lock> {
+  static async take<Kind extends Disk>(
+    disk: Kind,
+    { signal, beatMs = BEAT_MS }: LockOptions = {},
+  ): Promise<Lock<Kind>> {
     if (taken.has(disk.path)) throw busy(disk, 'this process is already writing there');
     taken.add(disk.path);
     const lock = new Lock(disk, beatMs);

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { ExecutionContext } from 'ava';
 import type { Drop } from '../../../src/engine/reports.ts';
 import type { Dataset, WriteOptions } from '../../../src/index.ts';
-import type { Disk } from '../../../src/io/writing/disk.ts';
+import type { FileDisk } from '../../../src/io/writing/disk.ts';
 import { localDisk } from '../../../src/io/writing/local-disk.ts';
 import { createTree } from '../helpers.ts';
 
@@ -57,7 +57,7 @@ export function watchedDisk(
   folder: string,
   before: (change: string) => void | Promise<void>,
   largestWrite = Infinity,
-): Disk {
+): FileDisk {
   const disk = localDisk(folder);
   return {
     ...disk,

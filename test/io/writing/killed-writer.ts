@@ -13,4 +13,5 @@ async function rename(from: string, to: string): Promise<void> {
   return new Promise((resolve) => process.once('message', resolve));
 }
 
-await writeTo(job(30)[NODE], { ...disk, rename }, { threads: 0, seed: 1, shardSize: 10 });
+const dying = { ...disk, rename };
+await writeTo(job(30)[NODE], dying, { threads: 0, seed: 1, shardSize: 10 });

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import test from 'ava';
 import { NODE } from '../../../src/graph/node.ts';
 import { Dataset } from '../../../src/index.ts';
-import type { Disk } from '../../../src/io/writing/disk.ts';
+import type { FileDisk } from '../../../src/io/writing/disk.ts';
 import { localDisk } from '../../../src/io/writing/local-disk.ts';
 import { isBusy, Lock } from '../../../src/io/writing/lock.ts';
 import { isRunning, thisProcess } from '../../../src/io/writing/owner.ts';
@@ -16,10 +16,10 @@ const STRANGER = '.writer.1700000000000.elsewhere.1.77.0a0b0c0d';
 const UNUSED_PID = 2 ** 30;
 
 /** The folder as another thread reaches it, which this thread's own record of locks does not cover. */
-const alias = (folder: string, name: string): Disk => ({ ...localDisk(folder), path: name });
+const alias = (folder: string, name: string): FileDisk => ({ ...localDisk(folder), path: name });
 
 /** Shows a new heartbeat whenever a claim is read. */
-function beating(disk: Disk): Disk {
+function beating(disk: FileDisk): FileDisk {
   let beats = Date.now();
   return {
     ...disk,
