@@ -133,15 +133,24 @@ let tsxRegistration: Promise<unknown> | undefined;
 
 /** On Node 20, tsx does not reach worker threads by itself. */
 export async function importWithLoader(moduleUrl: string): Promise<{ readonly default?: unknown }> {
-  if (needsTsx(moduleUrl)) await (tsxRegistration ??= registerTsx(moduleUrl));
+  if (!needsTsx(moduleUrl)) return import(moduleUrl);
+  await (tsxRegistration ??= registerTsx(moduleUrl));
+  // Imported on Node 20, a .cts file gets a `require` that cannot load this package.
+  if (moduleUrl.endsWith('.cts')) return { default: require(fileURLToPath(moduleUrl)) };
   return import(moduleUrl);
+}
+
+interface Hooks {
+  register(): unknown;
 }
 
 async function registerTsx(moduleUrl: string): Promise<void> {
   // The CommonJS build of this API, which is what `require` resolves, cannot find its own hooks.
   const api = pathToFileURL(findTsx(moduleUrl).replace(/\.cjs$/, '.mjs'));
-  const tsx = (await import(api.href)) as { register(): unknown };
+  const tsx = (await import(api.href)) as Hooks;
   tsx.register();
+  // Node hands the modules of a CommonJS package on to `require`, which has hooks of its own.
+  (createRequire(api)('tsx/cjs/api') as Hooks).register();
 }
 
 /** tsx is the program that runs the user's script, or else their dependency. */
