@@ -10,7 +10,7 @@ interface Kind {
   readonly code: ErrorCode;
 }
 
-const CHECKPOINT: Kind = {
+export const CHECKPOINT: Kind = {
   magic: Buffer.from('MILLRACE', 'latin1'),
   noun: 'checkpoint',
   writer: 'save()',

@@ -26,7 +26,7 @@ interface Entry {
 const FILE_NAME = /^checkpoint-(\d{8,15})-step-(\d+)\.millrace(\.[\da-f-]{36}\.tmp)?$/;
 
 /** The envelope version of bytes that came without an envelope of their own. */
-const WRAPPED = 0xff_ff_ff_ff;
+export const WRAPPED = 0xff_ff_ff_ff;
 
 /** Keeps the last few checkpoints in a folder. A folder has one writer at a time. */
 export class CheckpointStore {
