@@ -1,40 +1,89 @@
 import type { Node } from '../graph/operator.ts';
 import { rewrite } from '../graph/rewrites/index.ts';
 import { isRemoved } from '../graph/rewrites/remove-no-ops.ts';
+import type { Venue } from '../stats/types.ts';
 import { finalTolerantNodes } from './final-drops.ts';
-import { planFor, type Plan } from './planner.ts';
+import { planFor, type CallsPlan, type Plan } from './planner.ts';
 
-interface Stage {
-  readonly where: string;
-  readonly nodes: Node[];
-  readonly reads: readonly Stage[];
+/** Where and how the nodes of a stage run. */
+export interface Placement {
+  readonly runsOn: Venue;
+  /** Absent where the user has left it to the engine. */
+  readonly concurrency?: number | undefined;
+  readonly ordered: boolean;
 }
 
-const HERE = 'calling thread';
+export interface Stage extends Placement {
+  readonly nodes: Node[];
+  /** The stages that its first node reads, as places in `Outline.stages`. */
+  readonly inputs: readonly number[];
+}
 
-/** The stages of a pipeline, and then the rewrites that changed it. */
+/** How a pipeline will run: its stages, each after its inputs, and the rewrites that changed it. */
+export interface Outline {
+  readonly stages: readonly Stage[];
+  readonly rewrites: readonly { readonly name: string; readonly nodes: readonly string[] }[];
+}
+
+const HERE: Placement = { runsOn: 'calling thread', ordered: true };
+
+/** One line for each stage, and then one for each rewrite. */
 export function explain(root: Node): string {
+  const { stages, rewrites } = outlineOf(root);
+  return [
+    ...stages.map(describeStage),
+    ...rewrites.map(({ name, nodes }) => `rewrite ${name}: ${nodes.join(', ')}`),
+  ].join('\n');
+}
+
+function describeStage(stage: Stage, place: number): string {
+  const { inputs, nodes } = stage;
+  const isNext = inputs.length === 0 || (inputs.length === 1 && inputs[0] === place - 1);
+  const from = isNext ? '' : ` from ${inputs.map((input) => input + 1).join(' and ')}`;
+  const names = nodes.map((node) => node.name).join(' > ');
+  return `stage ${place + 1}${from} (${describePlacement(stage)}): ${names}`;
+}
+
+export function describePlacement({ runsOn, concurrency, ordered }: Placement): string {
+  const limit = concurrency === undefined ? '' : `, concurrency ${concurrency}`;
+  return `${runsOn}${limit}${ordered ? '' : ', unordered'}`;
+}
+
+export function outlineOf(root: Node): Outline {
   const fired = new Map<string, string[]>();
   const rewritten = rewrite(root, ({ name }, node) => {
     if (!fired.has(name)) fired.set(name, []);
     fired.get(name)!.push(node.name);
   });
-  const rewrites = [...fired].map(([name, nodes]) => `rewrite ${name}: ${nodes.join(', ')}`);
-  return [...describeStages(rewritten), ...rewrites].join('\n');
+  return {
+    stages: stagesOf(rewritten),
+    rewrites: [...fired].map(([name, nodes]) => ({ name, nodes })),
+  };
 }
 
-/** One line for each stage: where it runs, and the nodes in it. */
-function describeStages(root: Node): string[] {
+function placementOf({ areKernels, concurrency, isOrdered }: CallsPlan): Placement {
+  if (!areKernels && concurrency === 1) return HERE;
+  return {
+    runsOn: areKernels ? 'pool' : 'calling thread',
+    concurrency: concurrency === 'auto' ? undefined : concurrency,
+    ordered: isOrdered,
+  };
+}
+
+const isHere = (placement: Placement): boolean => describePlacement(placement) === HERE.runsOn;
+
+function stagesOf(root: Node): Stage[] {
   const stages: Stage[] = [];
   const finished = new Map<Plan, Stage>();
 
-  function extend(before: readonly Stage[], where: string, nodes: readonly Node[]): Stage {
+  function extend(before: readonly Stage[], placement: Placement, nodes: readonly Node[]): Stage {
     const [only] = before;
-    if (before.length === 1 && where === HERE && only.where === HERE) {
+    if (before.length === 1 && isHere(placement) && isHere(only)) {
       only.nodes.push(...nodes.filter((node) => !only.nodes.includes(node)));
       return only;
     }
-    const stage = { where, nodes: [...nodes], reads: before };
+    const inputs = before.map((input) => stages.indexOf(input));
+    const stage = { ...placement, nodes: [...nodes], inputs };
     stages.push(stage);
     return stage;
   }
@@ -48,12 +97,7 @@ function describeStages(root: Node): string[] {
   function visit(plan: Plan): Stage {
     const inputs = plan.kind === 'cursor' ? plan.inputs : [plan.input];
     const before = inputs.map(inputs.length > 1 ? visitBranch : visit);
-    if (plan.kind === 'calls') {
-      const order = plan.isOrdered ? '' : ', unordered';
-      const limit = plan.concurrency === 'auto' ? '' : `, concurrency ${plan.concurrency}`;
-      if (plan.areKernels) return extend(before, `pool${limit}${order}`, plan.nodes);
-      return extend(before, plan.concurrency === 1 ? HERE : HERE + limit + order, plan.nodes);
-    }
+    if (plan.kind === 'calls') return extend(before, placementOf(plan), plan.nodes);
     if (isRemoved(plan.node)) return before[0];
     if (before.length === 1 && before[0].nodes.includes(plan.node)) return before[0];
     if (before.length > 1 || !plan.yieldsShared) return extend(before, HERE, [plan.node]);
@@ -64,11 +108,5 @@ function describeStages(root: Node): string[] {
   const last = visit(planFor(root, { takesShared: false, allowsDisorder: true, isFinal: true }));
   const trailing = finalTolerantNodes(root);
   if (trailing.length > 0) extend([last], HERE, trailing);
-
-  return stages.map(({ where, nodes, reads }, i) => {
-    const sources = reads.map((stage) => stages.indexOf(stage) + 1);
-    const isNext = sources.length === 0 || (sources.length === 1 && sources[0] === i);
-    const from = isNext ? '' : ` from ${sources.join(' and ')}`;
-    return `stage ${i + 1}${from} (${where}): ${nodes.map((node) => node.name).join(' > ')}`;
-  });
+  return stages;
 }
