@@ -49,6 +49,7 @@ export {
 } from './readers/webdataset.ts';
 export { readParquet, type ReadParquetOptions } from './readers/parquet.ts';
 export type { DeserializeOptions, SerializeOptions } from './serialization/index.ts';
+export type { Histogram, NodeStats, Stats, Venue } from './stats/types.ts';
 export type { DType, NumericDType, Scalar, TensorData } from './tensor/dtypes.ts';
 export type { ElementSpec, TensorSpec } from './tensor/spec.ts';
 export { Tensor, type Nested } from './tensor/tensor.ts';

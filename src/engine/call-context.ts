@@ -1,6 +1,7 @@
 import type { Context } from '../graph/context.ts';
 import { highWord, lowWord } from '../random/philox.ts';
 import { elementDraws, type Key } from '../random/seeds.ts';
+import { EXAMPLES, type ExampleCounts } from '../stats/examples.ts';
 
 /** What all the calls of one node in one epoch have in common. */
 export interface CallSite {
@@ -9,6 +10,7 @@ export interface CallSite {
   readonly state: unknown;
   readonly signal: AbortSignal;
   readonly drawsFor: (index: number) => () => number;
+  readonly countExamples?: () => ExampleCounts;
 }
 
 /** The key is asked for only if a function draws, since most never do. */
@@ -48,6 +50,10 @@ export class CallContext implements Context {
 
   get signal(): AbortSignal {
     return this.#site.signal;
+  }
+
+  get [EXAMPLES](): ExampleCounts | undefined {
+    return this.#site.countExamples?.();
   }
 
   get random(): () => number {

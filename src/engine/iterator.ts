@@ -1,7 +1,10 @@
 import { CHUNK_LIMIT, END, isFailure, type Chunk, type Failure } from '../graph/chunk.ts';
 import { integerOrInfinity } from '../graph/params.ts';
+import type { Increment } from '../stats/tally.ts';
+import type { Stats } from '../stats/types.ts';
 import type { ElementSpec } from '../tensor/spec.ts';
 import type { Standpoint } from './feed.ts';
+import { Reporter } from './measuring/report.ts';
 import type { Pass } from './pass.ts';
 import type { Effect } from './scope.ts';
 
@@ -23,6 +26,8 @@ export interface DatasetIterator<T>
   save(): Uint8Array;
   /** Detaches the tensors that only this element owns, so that later ones can use their memory. */
   release(element: T): void;
+  /** What each node has done so far, and which one limits the rate. It also works after the end. */
+  stats(): Stats;
 }
 
 /** A consumer that never waits for I/O still lets the event loop turn, this often at least. */
@@ -37,6 +42,7 @@ const DONE: IteratorReturnResult<undefined> = Object.freeze({ done: true, value:
 
 export class PassIterator<T> implements DatasetIterator<T> {
   readonly #pass: Pass;
+  readonly #reporter: Reporter;
   #chunk: Chunk = END;
   #chunkEffects: Effect[] = [];
   /** The feed's position at the start of the chunk. */
@@ -62,6 +68,7 @@ export class PassIterator<T> implements DatasetIterator<T> {
   constructor(pass: Pass) {
     const { signal } = pass;
     this.#pass = pass;
+    this.#reporter = new Reporter(pass);
     if (signal?.aborted) this.#onAbort();
     else signal?.addEventListener('abort', this.#onAbort);
   }
@@ -122,6 +129,15 @@ export class PassIterator<T> implements DatasetIterator<T> {
     if (this.#pass.course.plan.yieldsFresh) this.#pass.run.spares.reclaim(element);
   }
 
+  stats(): Stats {
+    return this.#reporter.stats();
+  }
+
+  /** For a cursor on another machine to pass to `absorbTallies`. It empties the counts here. */
+  drainTallies(): Increment[] {
+    return this.#reporter.drain();
+  }
+
   #standpoint(): Standpoint {
     return this.#closedAt ?? this.#pass.course.feed.standAt(this.#chunkStart + this.#next);
   }
@@ -147,7 +163,9 @@ export class PassIterator<T> implements DatasetIterator<T> {
     if (this.#closedAt !== undefined) return this.#answerClosed();
     return new Promise((resolve) => {
       this.#interrupt = resolve;
+      this.#reporter.noteWait(1);
       this.#ready().then(() => {
+        this.#reporter.noteWait(-1);
         this.#interrupt = undefined;
         if (this.#closedAt !== undefined) return;
         resolve({ done: false, value: toValue(this.#take(limit)) });
@@ -200,7 +218,7 @@ export class PassIterator<T> implements DatasetIterator<T> {
   }
 
   async #drop(failure: Failure): Promise<void> {
-    await this.#pass.course.drops.drop(failure, this.#pass.run.reports);
+    await this.#pass.course.drops.drop(failure, this.#pass.run);
     if (this.#closedAt !== undefined) return;
     this.#next++;
     this.#unseen++;
@@ -242,6 +260,7 @@ export class PassIterator<T> implements DatasetIterator<T> {
     this.#chunk = END;
     this.#clearUpTo = 0;
     this.#pass.close();
+    this.#reporter.close();
     this.#interrupt?.(this.#answerClosed());
   }
 }

@@ -8,20 +8,25 @@ import type { Collation } from '../tensor/collation.ts';
 import type { Allocator } from '../tensor/dtypes.ts';
 import { culpritOf, failCall, locate, type Culprit } from './blame.ts';
 import { drawsUnder } from './call-context.ts';
+import { chain, type Chain, type Transform } from './chain.ts';
 import { packArgs } from './codec/packer.ts';
 import { asIfSent, unpack } from './codec/unpack.ts';
 import type { CallsPlan } from './planner.ts';
 import { onValues } from './row-calls.ts';
 import { siteKey, type Scope } from './scope.ts';
-import { chain, Step, type Transform } from './step.ts';
+import { Step } from './step.ts';
 
 /** A stage's functions, to be called on this thread. Kernels behave as they do in the pool. */
-export function prepareCalls(plan: CallsPlan, scope: Scope): Awaitable<Transform> {
+export function prepareCalls(plan: CallsPlan, scope: Scope): Awaitable<Chain> {
   const { nodes, areKernels, input, rows } = plan;
   const steps = nodes.map((node) => prepareStep(node, scope));
   return whenReady(allReady(steps), (all) => {
-    const transform = areKernels ? withCopies(chain(all, true), nodes) : chain(all, false);
-    return input.yieldsRows ? onValues(transform, rows === 'kept') : transform;
+    const calls = chain(all, areKernels);
+    const transform = areKernels ? withCopies(calls.transform, nodes) : calls.transform;
+    return {
+      ...calls,
+      transform: input.yieldsRows ? onValues(transform, rows === 'kept') : transform,
+    };
   });
 }
 

@@ -2,7 +2,10 @@ import { whenReady, type Awaitable } from '../awaitable.ts';
 import { isFailure } from '../graph/chunk.ts';
 import { callOf, nodeOf } from '../graph/node.ts';
 import { culpritOf } from './blame.ts';
+import type { Chain, Transform } from './chain.ts';
 import { collating, prepareCalls, sendable } from './local-calls.ts';
+import { Account } from './measuring/account.ts';
+import { meterFor, type Meter } from './measuring/meter.ts';
 import {
   planInner,
   withStacking,
@@ -15,12 +18,10 @@ import { Gathering } from './pool/gathering.ts';
 import { KernelCalls } from './pool/kernel-calls.ts';
 import { RemoteInner } from './pool/remote-inner.ts';
 import type { Head } from './pool/tasks.ts';
-import { holding, overlapping, renumbered } from './processors.ts';
+import { holding, Overlapping } from './processors.ts';
 import { innerScope, siteKey, type Effect, type Scope } from './scope.ts';
-import type { Transform } from './step.ts';
 import { CursorStream } from './streams/cursor-stream.ts';
-import { InlineStream } from './streams/inline-stream.ts';
-import type { Processor } from './streams/job-queue.ts';
+import { InlineStream, type InlineWork } from './streams/inline-stream.ts';
 import type { Opener, Opening } from './streams/opening.ts';
 import { PartialStage } from './streams/partial-stage.ts';
 import { Stage, type StageParts } from './streams/stage.ts';
@@ -37,7 +38,12 @@ export function open(plan: Plan, opening: Opening): Stream {
     case 'collate':
       return openCollate(plan, opening);
     case 'readAhead':
-      return new Stage(stageParts(plan, opening, holding(plan.size)));
+      return new Stage(
+        stageParts(plan, opening, {
+          processor: holding(plan.size),
+          meter: meterFor(plan, opening.scope),
+        }),
+      );
   }
 }
 
@@ -46,12 +52,12 @@ const opener: Opener = { open, openInner };
 function stageParts(
   plan: Exclude<Plan, CursorPlan>,
   opening: Opening,
-  processor: Processor,
+  work: Pick<StageParts, 'processor' | 'indexAt' | 'meter'>,
 ): StageParts {
   const { scope } = opening;
   const inputEffects: Effect[] = [];
   const input = open(plan.input, { ...opening, scope: { ...scope, effects: inputEffects } });
-  return { scope, depth: plan.node.depth, input, inputEffects, processor };
+  return { ...work, scope, depth: plan.node.depth, input, inputEffects };
 }
 
 function openStage(parts: StageParts): Stream {
@@ -62,18 +68,20 @@ function openStage(parts: StageParts): Stream {
 function openInline(
   plan: CallsPlan | CollatePlan,
   opening: Opening,
-  prepare: () => Awaitable<Transform>,
+  meter: Meter | undefined,
+  prepare: () => Awaitable<InlineWork>,
 ): Stream {
   const { run, needs } = opening.scope;
   const indexAt = writtenPositions(plan, opening.scope);
-  const adapt = (transform: Transform): Transform => {
-    if (!needs && !indexAt) return transform;
-    return (element, position) =>
+  const adapt = (work: InlineWork): InlineWork => {
+    if (!needs && !indexAt) return work;
+    const transform: Transform = (element, position) =>
       needs?.(position) === false && !isFailure(element)
         ? undefined
-        : transform(element, indexAt?.(position) ?? position);
+        : work.transform(element, indexAt?.(position) ?? position);
+    return { ...work, transform };
   };
-  return new InlineStream(run, open(plan.input, opening), () => whenReady(prepare(), adapt));
+  return new InlineStream(run, open(plan.input, opening), () => whenReady(prepare(), adapt), meter);
 }
 
 /** Functions are told where an element lies in the pipeline as written. Undefined if that is here. */
@@ -88,26 +96,39 @@ function writtenPositions(
 
 function openCalls(plan: CallsPlan, opening: Opening): Stream {
   const { scope, journal, mark } = opening;
-  const prepare = (): Awaitable<Transform> => prepareCalls(plan, scope);
+  const meter = meterFor(plan, scope);
+  const account = new Account(plan.nodes, scope, meter);
+  const prepare = (): Awaitable<Chain> => prepareCalls(plan, scope);
   const inPool = plan.areKernels && scope.run.scheduler.threads > 0;
   const concurrency = plan.areKernels && plan.concurrency === 'auto' ? 1 : plan.concurrency;
-  if (!inPool && concurrency === 1 && plan.isOrdered) return openInline(plan, opening, prepare);
+  if (!inPool && concurrency === 1 && plan.isOrdered) {
+    return openInline(plan, opening, meter, () =>
+      whenReady(prepare(), (calls) => ({
+        transform: calls.transform,
+        onCalled: () => account.enterCalls(calls.drain()),
+      })),
+    );
+  }
   const staged = inPool ? withStacking(plan) : plan;
-  const processor = renumbered(
-    inPool ? new KernelCalls(staged, opening) : overlapping(concurrency, prepare),
-    writtenPositions(plan, scope),
-  );
-  if (plan.isOrdered) return openStage(stageParts(staged, opening, processor));
+  const processor = inPool
+    ? new KernelCalls(staged, opening, account)
+    : new Overlapping(concurrency, prepare, account);
+  const work = { processor, meter, indexAt: writtenPositions(plan, scope) };
+  if (plan.isOrdered) return openStage(stageParts(staged, opening, work));
   const inputOpening = { scope, journal: journal.forInput(0), mark: mark?.inputs[0]?.[1] };
-  return new UnorderedStage(stageParts(staged, inputOpening, processor), opening);
+  return new UnorderedStage(stageParts(staged, inputOpening, work), opening);
 }
 
 function openCollate(plan: CollatePlan, opening: Opening): Stream {
-  const { run } = opening.scope;
-  const transform = collating(plan.collation, culpritOf(plan.node), run.spares.allocate);
-  return plan.input.yieldsShared && run.scheduler.threads > 0
-    ? openStage(stageParts(plan, opening, new Gathering(plan, run, transform)))
-    : openInline(plan, opening, () => transform);
+  const { scope } = opening;
+  const { spares, scheduler } = scope.run;
+  const meter = meterFor(plan, scope);
+  const transform = collating(plan.collation, culpritOf(plan.node), spares.allocate);
+  return plan.input.yieldsShared && scheduler.threads > 0
+    ? openStage(
+        stageParts(plan, opening, { processor: new Gathering(plan, scope, transform), meter }),
+      )
+    : openInline(plan, opening, meter, () => ({ transform }));
 }
 
 function openInner(outer: CursorPlan, result: unknown, position: number, opening: Opening): Stream {
@@ -117,10 +138,10 @@ function openInner(outer: CursorPlan, result: unknown, position: number, opening
   const { scope } = opening;
   const inner = open(planInner(root, outer.failuresAreDropped), {
     ...opening,
-    scope: innerScope(scope, root, () => siteKey(scope, outer.node), position),
+    scope: innerScope(scope, outer.node, root, () => siteKey(scope, outer.node), position),
   });
   if (!calls.areKernels || callOf(outer.node)!.yields !== 'inner') return inner;
   const culprit = culpritOf(outer.node);
   const copy: Transform = (element) => sendable(element, 'an inner element', culprit, position);
-  return new InlineStream(scope.run, inner, () => copy);
+  return new InlineStream(scope.run, inner, () => ({ transform: copy }));
 }

@@ -1,7 +1,7 @@
 import { describeSource, MillraceError } from '../errors.ts';
 import { isFailure, isRejected } from '../graph/chunk.ts';
 import { isRow, valueOf } from '../tensor/table/row.ts';
-import type { Transform } from './step.ts';
+import type { Transform } from './chain.ts';
 
 /** Lets functions be applied to a stream that has rows in it. */
 export function onValues(transform: Transform, keepsRows: boolean): Transform {

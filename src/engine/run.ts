@@ -3,6 +3,7 @@ import { performance } from 'node:perf_hooks';
 import { clearTimeout, setImmediate, setTimeout } from 'node:timers';
 import { Ballast } from './ballast.ts';
 import { Leases } from './leases.ts';
+import { Books } from './measuring/books.ts';
 import { Reports } from './reports.ts';
 import { Scheduler } from './scheduler.ts';
 import { Spares } from './spares.ts';
@@ -30,6 +31,7 @@ export class Run {
   readonly scheduler: Scheduler;
   readonly leases = new Leases();
   readonly reports = new Reports();
+  readonly books = new Books();
   readonly spares: Spares;
   readonly ballast: Ballast;
   hasDiscardedFailure = false;

@@ -15,6 +15,10 @@ const LEAST_DEPTH = 2;
 const GREATEST_DEPTH = 64;
 /** How quickly a delay of the calling thread is forgotten. */
 const HALF_LIFE_MS = 2000;
+/** No element's size is known before it is made. The rest of the budget is for those that surprise. */
+const PLANNED_PART = 3 / 4;
+/** Loads are whole numbers, so that they return to exactly 0. */
+const WHOLE_TASK = 1024;
 
 /**
  * Decides which of one iterator's tasks run next, and where. Each iterator keeps only a few short
@@ -22,19 +26,22 @@ const HALF_LIFE_MS = 2000;
  */
 export class Scheduler {
   readonly threads: number;
-  readonly #memoryBudget: number;
+  readonly memoryBudget: number;
+  /** The bytes of read-ahead, with those that running jobs are expected to give. */
+  heldBytes = 0;
+  peakBytes = 0;
   readonly #loads = new Map<Seat, number>();
   #readers: readonly Reader[] = [];
   #delay = { tasks: 0, at: 0 };
 
   constructor(threads: number, memoryBudget: number) {
     this.threads = threads;
-    this.#memoryBudget = memoryBudget;
+    this.memoryBudget = memoryBudget;
   }
 
   /** The bytes that each reader may hold. */
   get share(): number {
-    return this.#memoryBudget / Math.max(1, this.#readers.length);
+    return (this.memoryBudget * PLANNED_PART) / Math.max(1, this.#readers.length);
   }
 
   /** How many tasks this iterator keeps on each thread. */
@@ -74,13 +81,16 @@ export class Scheduler {
 
   /** The least busy thread on which this iterator has room for a task. */
   freeSeat(): Seat | undefined {
-    const hasRoom = (seat: Seat): boolean => (this.#loads.get(seat) ?? 0) < this.depth;
+    const hasRoom = (seat: Seat): boolean => (this.#loads.get(seat) ?? 0) < this.depth * WHOLE_TASK;
     return leastBusy(this.#movingSeats().filter(hasRoom));
   }
 
-  /** Counts a task against a thread while it runs. Nothing is queued behind one of unknown length. */
-  async occupy<T>(seat: Seat, isMeasured: boolean, task: Promise<T>): Promise<T> {
-    const weight = isMeasured ? 1 : GREATEST_DEPTH;
+  /**
+   * Counts a task against a thread while it runs, by the part of its time that it is expected to
+   * keep that busy. Nothing is queued behind one of unknown length.
+   */
+  async occupy<T>(seat: Seat, busyPart: number | undefined, task: Promise<T>): Promise<T> {
+    const weight = Math.max(1, Math.round((busyPart ?? GREATEST_DEPTH) * WHOLE_TASK));
     this.#loads.set(seat, (this.#loads.get(seat) ?? 0) + weight);
     try {
       return await task;
@@ -100,6 +110,30 @@ export class Scheduler {
     const seats = this.seats();
     const moving = seats.filter((seat) => !seat.isStalled);
     return moving.length > 0 ? moving : seats;
+  }
+}
+
+/** One reader's part of a scheduler's `heldBytes`. */
+export class Holding {
+  bytes = 0;
+  #scheduler: Scheduler | undefined;
+
+  constructor(scheduler: Scheduler) {
+    this.#scheduler = scheduler;
+  }
+
+  change(bytes: number): void {
+    const scheduler = this.#scheduler;
+    if (scheduler === undefined) return;
+    this.bytes += bytes;
+    scheduler.heldBytes += bytes;
+    scheduler.peakBytes = Math.max(scheduler.peakBytes, scheduler.heldBytes);
+  }
+
+  /** Gives all back. Work that ends later changes nothing. */
+  close(): void {
+    this.change(-this.bytes);
+    this.#scheduler = undefined;
   }
 }
 

@@ -23,6 +23,8 @@ export interface Scope {
   readonly order?: Order | undefined;
   /** Whether other hosts run the same pipeline, or did when its checkpoint was saved. */
   readonly hasPeers?: boolean;
+  /** In an inner dataset: the node of the outermost graph that it is opened for. */
+  readonly host?: Node | undefined;
 }
 
 export type Needs = (position: number) => boolean;
@@ -51,14 +53,15 @@ export function siteKey(scope: Scope, node: Node): Key {
 
 /** An inner dataset is built anew for every call, so its keys come from the call that made it. */
 export function innerScope(
-  outer: Pick<Scope, 'run' | 'round' | 'effects' | 'onFile'>,
+  outer: Pick<Scope, 'run' | 'round' | 'effects' | 'onFile' | 'host'>,
+  opener: Node,
   root: Node,
   getSiteKey: () => Key,
   position: number,
 ): Scope {
   const keyOf = keysByPlace(root, () => deriveKey(getSiteKey(), position));
-  const { run, round, effects, onFile } = outer;
-  return { run, round, effects, onFile, epoch: 0n, keyOf };
+  const { run, round, effects, onFile, host = opener } = outer;
+  return { run, round, effects, onFile, host, epoch: 0n, keyOf };
 }
 
 export function originOf({ epoch, round, keyOf }: Scope, root: Node): Origin {

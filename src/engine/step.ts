@@ -2,11 +2,11 @@ import { performance } from 'node:perf_hooks';
 import { isThenable, type Awaitable } from '../awaitable.ts';
 import { invalidArgument, MillraceError, show } from '../errors.ts';
 import type { Call, Yield } from '../graph/call.ts';
-import { isFailure, REJECTED } from '../graph/chunk.ts';
+import { REJECTED } from '../graph/chunk.ts';
 import type { Prepared } from '../graph/functions.ts';
 import { nodeOf } from '../graph/node.ts';
 import { Beacon } from '../kernels/beacon.ts';
-import { asBuffer } from '../tensor/dtypes.ts';
+import { ExampleCounts } from '../stats/examples.ts';
 import { failCall, type Culprit } from './blame.ts';
 import { CallContext, type CallSite } from './call-context.ts';
 import { startDeadline } from './deadline.ts';
@@ -19,7 +19,7 @@ export interface StepRules extends Pick<Call, 'retries' | 'timeoutMs'> {
 export interface StepParts {
   readonly rules: StepRules;
   readonly culprit: Culprit;
-  readonly site: CallSite;
+  readonly site: Omit<CallSite, 'countExamples'>;
   readonly call: Prepared['call'];
   /** On a pool thread: where to show that this step, of those that are fused, is running. */
   readonly watch?: { readonly beacon: Int32Array; readonly number: number } | undefined;
@@ -37,7 +37,11 @@ const canSeeContext = (call: Prepared['call']): boolean =>
 
 /** One node's function, ready to be applied. It never throws: a failure is its result. */
 export class Step {
+  /** How many calls have given a result, and the Examples that they parsed. */
+  made = 0;
+  examples: ExampleCounts | undefined;
   readonly #parts: StepParts;
+  readonly #site: CallSite;
   /** The function, if all there is to do is call it with the element. */
   readonly #bare: ((element: unknown) => unknown) | undefined;
 
@@ -45,6 +49,7 @@ export class Step {
     const { call, watch, rules } = parts;
     const isBare = !watch && rules.timeoutMs === undefined && !canSeeContext(call);
     this.#parts = parts;
+    this.#site = { ...parts.site, countExamples: () => (this.examples ??= new ExampleCounts()) };
     this.#bare = isBare ? (call as (element: unknown) => unknown) : undefined;
   }
 
@@ -85,7 +90,8 @@ export class Step {
   }
 
   #call(element: unknown, index: number): unknown {
-    const { rules, site, call, watch } = this.#parts;
+    const { rules, call, watch } = this.#parts;
+    const site = this.#site;
     if (watch !== undefined) watch.beacon[Beacon.step] = watch.number;
     if (rules.timeoutMs !== undefined) return this.#callTimed(element, index, rules.timeoutMs);
     if (watch === undefined) return call(element, new CallContext(site, index));
@@ -100,7 +106,8 @@ export class Step {
 
   /** A synchronous call cannot be interrupted from its own thread, so it is judged when it returns. */
   #callTimed(element: unknown, index: number, timeoutMs: number): unknown {
-    const { site, call, watch } = this.#parts;
+    const { call, watch } = this.#parts;
+    const site = this.#site;
     const controller = new AbortController();
     const context = new CallContext({ ...site, signal: controller.signal }, index);
     const start = performance.now();
@@ -131,6 +138,7 @@ export class Step {
   }
 
   #yield(result: unknown, element: unknown): unknown {
+    this.made++;
     switch (this.#parts.rules.yields) {
       case 'result':
         return result;
@@ -142,6 +150,7 @@ export class Step {
         return [result, element];
       case 'inner':
         if (Array.isArray(result) || nodeOf(result) !== undefined) return result;
+        this.made--;
         throw invalidArgument(
           `The function must return a Dataset or an array, but returned ${show(result)}.`,
         );
@@ -158,29 +167,4 @@ function underWatch(beacon: Int32Array, call: () => unknown): unknown {
   } finally {
     beacon[Beacon.untimed] += waiting;
   }
-}
-
-/** Turns an element into the one that takes its place. It never throws. */
-export type Transform = (element: unknown, index: number) => Awaitable<unknown>;
-
-/** Applies steps one after another. Between kernels, bytes become a `Buffer` as if they were sent. */
-export function chain(steps: readonly Step[], areKernels: boolean): Transform {
-  function applyAll(element: unknown, index: number, from = 0): Awaitable<unknown> {
-    for (let i = from; i < steps.length; i++) {
-      if (typeof element === 'object') {
-        if (isFailure(element)) break;
-        if (i > from && element instanceof Promise) return resumeAfter(element, index, i);
-        if (areKernels && element instanceof Uint8Array) element = asBuffer(element);
-      }
-      element = steps[i].apply(element, index);
-    }
-    return element;
-  }
-
-  // A closure in the loop would cost every element an allocation.
-  function resumeAfter(pending: Promise<unknown>, index: number, from: number): Promise<unknown> {
-    return pending.then((element) => applyAll(element, index, from));
-  }
-
-  return applyAll;
 }

@@ -22,6 +22,11 @@ export const isRejected = (value: unknown): boolean =>
 
 const BRAND = Symbol.for('millrace.failure');
 
+let made = 0;
+
+/** How many failures this thread has made. */
+export const failuresMade = (): number => made;
+
 /**
  * Takes the place of an element that could not be made. Its flags only ever turn on, and say what a
  * checkpoint must note of it: see "Failures" in docs/architecture.md.
@@ -36,11 +41,14 @@ export class Failure {
   isJournaled = false;
   /** It failed only in a replay and was dropped. This keeps its place, so that no other element moves. */
   isGap = false;
+  /** Statistics have it, or are not to. */
+  isCounted = false;
   /** The element, if it failed before a checkpoint and did not fail again after the restore. */
   recovered: { readonly element: unknown } | undefined;
 
   constructor(error: MillraceError) {
     this.error = error;
+    made++;
   }
 
   static {

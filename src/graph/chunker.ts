@@ -1,7 +1,7 @@
 import { performance } from 'node:perf_hooks';
 import { clearImmediate, setImmediate } from 'node:timers';
 import type { Awaitable } from '../awaitable.ts';
-import { weigh } from '../tensor/weigh.ts';
+import { SMALL_BYTES, weigh } from '../tensor/weigh.ts';
 import { CHUNK_BYTES, type Chunk } from './chunk.ts';
 
 /** What `produce` gives when it has no more elements. */
@@ -12,8 +12,7 @@ type Produce = (offset: number) => Awaitable<unknown>;
 
 const CHUNK_MS = 4;
 const LONGEST_STRIDE = 256;
-const SMALL_BYTES = 4096;
-const UNWEIGHED_RUN = 6;
+const UNWEIGHED_RUN = 3;
 
 /**
  * Fills chunks one call at a time. A chunk ends when it has taken enough time or memory, or when a

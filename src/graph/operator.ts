@@ -1,6 +1,7 @@
 import type { Awaitable } from '../awaitable.ts';
 import type { MillraceError } from '../errors.ts';
 import type { Key } from '../random/seeds.ts';
+import type { Increment } from '../stats/tally.ts';
 import type { Collation } from '../tensor/collation.ts';
 import type { ElementSpec } from '../tensor/spec.ts';
 import type { Call } from './call.ts';
@@ -83,6 +84,10 @@ export interface Traits {
   readonly pairsInputs?: boolean;
   /** It is a source of paths, and gives only those of its context's share. */
   readonly listsFiles?: boolean;
+  /** It keeps some elements and drops the others, and statistics count both. */
+  readonly filters?: boolean;
+  /** Its cursor calls a user's function for each element, so its time is that function's. */
+  readonly callsItself?: boolean;
   /** The elements of its input name files. */
   readonly takesFiles?: boolean;
 }
@@ -207,6 +212,8 @@ export interface Channel {
   readonly threads: number;
   /** The bytes of results that may be read ahead. */
   readonly budget: number;
+  /** Notes that so many more, or fewer, bytes have been read ahead. Closing gives them all back. */
+  hold(bytes: number): void;
   /** Gives the result, or a `Failure`. The calls of one `lane` go to one thread while that lives. */
   call(argument: unknown, lane?: object): Promise<unknown>;
   /** Aborts the calls' signal on every thread. */
@@ -255,6 +262,8 @@ export interface CursorContext {
   report(failure: Failure, onError: Tolerance['onError']): void;
   /** Runs `effect` once the consumer has received all that this cursor has given so far. */
   whenConsumed(effect: () => void): void;
+  /** Enters what another machine's `drainTallies` gave, for its copy of the graph under `root`. */
+  absorbTallies(root: Node, increments: readonly Increment[]): void;
   /** A value that all of this node's cursors share for as long as the iterator lives. */
   perRun<T extends object>(create: () => T): T;
 }

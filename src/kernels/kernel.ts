@@ -12,6 +12,7 @@ import {
   type Prepared,
 } from '../graph/functions.ts';
 import { checkOptionNames } from '../graph/params.ts';
+import { exampleCountsOf, EXAMPLES, type ExampleCounts } from '../stats/examples.ts';
 
 /** A function that any thread can load, so that operators run it in the pool. */
 export interface Kernel<In, Out, Args = undefined> {
@@ -131,6 +132,10 @@ class DirectContext implements Context {
 
   get signal(): AbortSignal {
     return this.#caller?.signal ?? new AbortController().signal;
+  }
+
+  get [EXAMPLES](): ExampleCounts | undefined {
+    return exampleCountsOf(this.#caller);
   }
 
   readonly random = (): number => this.#caller?.random() ?? Math.random();

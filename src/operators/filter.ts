@@ -6,7 +6,13 @@ import { gather } from './support/gather.ts';
 
 const operator = defineOperator<{ call: Call }>({
   op: 'filter',
-  traits: { keepsElements: true, isBlind: true, allowsDisorder: true, isSeparable: true },
+  traits: {
+    filters: true,
+    keepsElements: true,
+    isBlind: true,
+    allowsDisorder: true,
+    isSeparable: true,
+  },
   call: ({ call }) => call,
   open: (context) =>
     gather(context.openInput(), {

@@ -12,7 +12,7 @@ const MANTISSA = 2 ** 23;
 
 const operator = defineOperator<{ rate: number; seed: SeedPair | undefined }>({
   op: 'sample',
-  traits: { keepsElements: true, draws: true, isSeparable: true },
+  traits: { filters: true, keepsElements: true, draws: true, isSeparable: true },
   open(context, { rate, seed }) {
     const words = wordsFor(context, seed);
     const threshold = Math.fround(rate) * MANTISSA;

@@ -17,7 +17,7 @@ interface Params {
 
 const operator = defineOperator<Params, { state: unknown }>({
   op: 'scan',
-  traits: { draws: true },
+  traits: { draws: true, callsItself: true },
   cardinality: sameCardinality,
   open(context, params, { state } = { state: params.initial }) {
     const step = unwrap(params.step);

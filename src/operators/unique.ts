@@ -43,7 +43,7 @@ function refuseHidden(part: object): never {
 
 const operator = defineOperator<{ call: Call | undefined }, State>({
   op: 'unique',
-  traits: { keepsElements: true },
+  traits: { filters: true, keepsElements: true },
   call: ({ call }) => call,
   open(context, { call }, state) {
     const primitives = new GrowingSet(state?.[0]);

@@ -30,3 +30,29 @@ function weighList(items: readonly unknown[], depth: number): number {
   }
   return samples === 0 ? 0 : (bytes * items.length) / samples;
 }
+
+export interface Heft {
+  readonly bytes: number;
+  readonly largest: number;
+}
+
+/** Below this size, weighing every element would cost a good part of making it. */
+export const SMALL_BYTES = 512;
+const SHORT_LIST = 16;
+
+/** Weighs each element, unless they are many and small. A chunk ends at a large one, so that is seen. */
+export function heftOf(elements: readonly unknown[]): Heft {
+  const { length } = elements;
+  if (length > SHORT_LIST) {
+    const [bytes, last] = [weighList(elements, 0), weigh(elements[length - 1])];
+    const mean = bytes / length;
+    if (mean < SMALL_BYTES && last < SMALL_BYTES) return { bytes, largest: mean };
+  }
+  let [bytes, largest] = [0, 0];
+  for (const element of elements) {
+    const weight = weigh(element);
+    bytes += weight;
+    if (weight > largest) largest = weight;
+  }
+  return { bytes, largest };
+}

@@ -2,9 +2,10 @@ import type { Context } from '../../graph/context.ts';
 import { callOf } from '../../graph/node.ts';
 import type { Channel } from '../../graph/operator.ts';
 import { failCall } from '../blame.ts';
+import { Account } from '../measuring/account.ts';
 import type { CallsPlan } from '../planner.ts';
 import { createController } from '../run.ts';
-import type { Reader } from '../scheduler.ts';
+import { Holding, type Reader } from '../scheduler.ts';
 import type { Scope } from '../scope.ts';
 import { lossError, programOf, type Program } from './program.ts';
 import type { Seat } from './seat.ts';
@@ -19,17 +20,22 @@ export function openChannel(plan: CallsPlan, scope: Scope): Channel {
 
 function localChannel({ node }: CallsPlan, { run }: Scope): Channel {
   const controller = createController();
+  const holding = new Holding(run.scheduler);
   const context = { signal: controller.signal } as Context;
   return {
     threads: 0,
     get budget() {
       return run.scheduler.share;
     },
+    hold: (bytes) => holding.change(bytes),
     async call(argument) {
       controller.signal.throwIfAborted();
       return callOf(node)!.fn(argument, context);
     },
-    close: () => controller.abort(),
+    close() {
+      holding.close();
+      controller.abort();
+    },
   };
 }
 
@@ -40,6 +46,7 @@ class PoolChannel implements Channel, Reader {
   readonly #plan: CallsPlan;
   readonly #scope: Scope;
   readonly #shipping: Shipping;
+  readonly #holding: Holding;
   readonly #owner = newOwner();
   readonly #usedSeats = new Set<Seat>();
   readonly #lanes = new WeakMap<object, Seat>();
@@ -52,12 +59,17 @@ class PoolChannel implements Channel, Reader {
     // The maps that are fused before the node are for its input, and not for these calls.
     this.#plan = { ...plan, nodes: [plan.node] };
     this.#scope = scope;
-    this.#shipping = new Shipping(scope.run, false);
+    this.#shipping = new Shipping(scope.run, new Account([plan.node], scope), false);
+    this.#holding = new Holding(scope.run.scheduler);
     scope.run.scheduler.enrol(this);
   }
 
   get budget(): number {
     return this.#scope.run.scheduler.share;
+  }
+
+  hold(bytes: number): void {
+    this.#holding.change(bytes);
   }
 
   /** It is enrolled only for its share of the budget. */
@@ -75,6 +87,7 @@ class PoolChannel implements Channel, Reader {
 
   async close(): Promise<void> {
     this.#isClosed = true;
+    this.#holding.close();
     this.#scope.run.scheduler.withdraw(this);
     await Promise.all([...this.#usedSeats].map((seat) => seat.cancel(this.#owner)));
   }

@@ -2,11 +2,13 @@ import type { Awaitable } from '../../awaitable.ts';
 import { CHUNK_LIMIT, type Chunk } from '../../graph/chunk.ts';
 import { weigh } from '../../tensor/weigh.ts';
 import { culpritOf, type Culprit } from '../blame.ts';
+import type { Transform } from '../chain.ts';
 import { toIndices } from '../codec/parcel.ts';
+import { Account } from '../measuring/account.ts';
 import type { CollatePlan } from '../planner.ts';
 import type { Run } from '../run.ts';
-import type { Transform } from '../step.ts';
-import type { Processor } from '../streams/job-queue.ts';
+import type { Scope } from '../scope.ts';
+import type { Processor } from '../streams/processor.ts';
 import type { Seat } from './seat.ts';
 import { Shipping } from './shipping.ts';
 import { newOwner } from './tasks.ts';
@@ -20,6 +22,7 @@ export class Gathering implements Processor {
   readonly jobSize = CHUNK_LIMIT;
   readonly maxJobs: number;
   readonly maxElements = Infinity;
+  readonly maxStretch = 1;
   readonly #plan: CollatePlan;
   readonly #run: Run;
   readonly #collateHere: Transform;
@@ -28,12 +31,13 @@ export class Gathering implements Processor {
   #running = 0;
   #culprit: Culprit | undefined;
 
-  constructor(plan: CollatePlan, run: Run, collateHere: Transform) {
+  constructor(plan: CollatePlan, scope: Scope, collateHere: Transform) {
+    const { run } = scope;
     this.maxJobs = run.scheduler.threads + 1;
     this.#plan = plan;
     this.#run = run;
     this.#collateHere = collateHere;
-    this.#shipping = new Shipping(run, plan.yieldsShared);
+    this.#shipping = new Shipping(run, new Account([plan.node], scope), plan.yieldsShared);
   }
 
   /** It is nearest the consumer and frees slabs, so it never waits for a place. */

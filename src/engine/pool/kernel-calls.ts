@@ -3,31 +3,32 @@ import type { Journal, Notes } from '../../graph/journal.ts';
 import { callOf } from '../../graph/node.ts';
 import { culpritOf, failCall } from '../blame.ts';
 import { toIndices } from '../codec/parcel.ts';
+import type { Account } from '../measuring/account.ts';
 import type { CallsPlan } from '../planner.ts';
 import { afterCall } from '../row-calls.ts';
 import type { Scope } from '../scope.ts';
-import type { Processor } from '../streams/job-queue.ts';
 import type { Opening } from '../streams/opening.ts';
+import type { Allowance, Processor } from '../streams/processor.ts';
 import { innerKey } from '../streams/surroundings.ts';
+import { TaskTuner } from '../tuning/tasks.ts';
 import { guiltyStep, lossError, programOf, type Program } from './program.ts';
 import type { Seat } from './seat.ts';
 import { withSpareThread } from './shared-pool.ts';
 import { Shipping, type Delivery } from './shipping.ts';
-import { LARGEST_PORTION, newOwner, TASK_MS, type CallTask } from './tasks.ts';
+import { LARGEST_PORTION, newOwner, sharedClock, type CallTask } from './tasks.ts';
 import { Recalled, ThreadLost } from './thread.ts';
 
-const LARGEST_JOB = 8192;
-/** Rows are objects. With more in flight, they outlive the collections of the young generation. */
-const LARGEST_JOB_OF_ROWS = 2048;
-/** A few cheap elements say little of the next thousand, so jobs grow in steps. */
-const GROWTH = 8;
 /** Finished jobs may wait behind a slow one. This many for each that runs keeps the threads busy. */
 const WINDOW_FACTOR = 3;
+const WINDOW_STRETCH = 16;
 
 /** Runs a stage's kernels in the pool. */
 export class KernelCalls implements Processor {
-  jobSize = 1;
   readonly maxElements = Infinity;
+  readonly maxStretch: number;
+  readonly isPooled = true;
+  readonly #account: Account;
+  readonly #tuner: TaskTuner;
   readonly #plan: CallsPlan;
   readonly #scope: Scope;
   readonly #journal: Journal;
@@ -36,10 +37,12 @@ export class KernelCalls implements Processor {
   readonly #owner = newOwner();
   readonly #usedSeats = new Set<Seat>();
   #program: Program | 'loading' | { readonly error: unknown } | undefined;
-  #msEach: number | undefined;
   #isClosed = false;
 
-  constructor(plan: CallsPlan, { scope, journal }: Opening) {
+  constructor(plan: CallsPlan, { scope, journal }: Opening, account: Account) {
+    this.maxStretch = plan.concurrency === 'auto' ? WINDOW_STRETCH : 1;
+    this.#account = account;
+    this.#tuner = new TaskTuner(scope.run.scheduler, plan);
     this.#plan = plan;
     this.#scope = scope;
     this.#journal = journal;
@@ -48,36 +51,45 @@ export class KernelCalls implements Processor {
       collation: stacking.collation,
       culprit: { ...culpritOf(stacking.node) },
     };
-    this.#shipping = new Shipping(scope.run, plan.yieldsShared);
+    if (stacking !== undefined) account.stacksFor(stacking.node);
+    this.#shipping = new Shipping(scope.run, account, plan.yieldsShared);
+  }
+
+  get jobSize(): number {
+    return this.#tuner.size;
+  }
+
+  get concurrency(): number {
+    return this.#tuner.concurrency;
   }
 
   get maxJobs(): number {
-    const { concurrency } = this.#plan;
-    const { threads, depth } = this.#scope.run.scheduler;
-    return (concurrency === 'auto' ? threads * depth : concurrency) * WINDOW_FACTOR;
+    return this.concurrency * WINDOW_FACTOR;
   }
 
-  /** A stage with nothing running may always start a task, whatever the other stages hold. */
   canStart(running: number): boolean {
     if (this.#program === undefined) this.#loadProgram();
-    if (this.#program === 'loading') return false;
-    const { concurrency } = this.#plan;
-    if (concurrency !== 'auto') return running < concurrency;
-    return running === 0 || this.#scope.run.scheduler.freeSeat() !== undefined;
+    return this.#program !== 'loading' && this.#tuner.admits(running);
   }
 
-  async process(elements: Chunk, indices: readonly number[], byteLimit: number): Promise<Chunk> {
+  noteStarved(): void {
+    this.#tuner.noteStarved();
+  }
+
+  async process(elements: Chunk, indices: readonly number[], allowance: Allowance): Promise<Chunk> {
     const program = this.#program as Program | { readonly error: unknown };
     if ('error' in program) throw program.error;
     const { scheduler, leases } = this.#scope.run;
     const seat = scheduler.freeSeat() ?? scheduler.anySeat();
-    const sent = this.#send(seat, program, elements, indices, byteLimit);
+    const sent = this.#send(seat, program, elements, indices, allowance);
     let results: Chunk;
     try {
-      results = this.#measure(await scheduler.occupy(seat, this.#msEach !== undefined, sent));
+      const delivery = await scheduler.occupy(seat, this.#tuner.busyPart, sent);
+      this.#tuner.note(delivery);
+      ({ results } = delivery);
     } catch (error) {
       if (error instanceof Recalled && !this.#isClosed)
-        return this.process(elements, indices, byteLimit);
+        return this.process(elements, indices, allowance);
       if (!(error instanceof ThreadLost || error instanceof Recalled)) throw error;
       results = await this.#isolate(program, elements, indices);
     }
@@ -107,12 +119,12 @@ export class KernelCalls implements Processor {
       });
   }
 
-  #send(
+  async #send(
     seat: Seat,
     { steps, kernels, timeoutMs }: Program,
     elements: Chunk,
     indices: readonly number[],
-    byteLimit: number,
+    { byteLimit, surprisingBytes }: Allowance,
     firstPortion = LARGEST_PORTION,
   ): Promise<Delivery> {
     this.#usedSeats.add(seat);
@@ -122,13 +134,14 @@ export class KernelCalls implements Processor {
       steps,
       indices: toIndices(indices),
       byteLimit,
+      expecting: { atMostBytes: surprisingBytes, sentAt: sharedClock() },
       stacking: this.#stacking,
       tabulates: this.#plan.rows === 'made',
       firstPortion,
       failuresAreDropped: this.#plan.failuresAreDropped,
       notes: this.#innerNotes(indices),
     };
-    return this.#shipping.send(seat, {
+    const delivery = await this.#shipping.send(seat, {
       elements,
       indices,
       culprit: steps[0].culprit,
@@ -138,6 +151,8 @@ export class KernelCalls implements Processor {
       isKept: steps[0].rules.yields === 'inner',
       toTask: (input, room) => ({ ...work, input, room }),
     });
+    this.#account.enterCalls(delivery.usage?.steps ?? []);
+    return delivery;
   }
 
   #innerNotes(indices: readonly number[]): Map<number, Notes> | undefined {
@@ -149,17 +164,6 @@ export class KernelCalls implements Processor {
         return notes === undefined ? [] : [[index, notes] as const];
       }),
     );
-  }
-
-  #measure({ results, ms, waitedMs }: Delivery): Chunk {
-    this.#scope.run.scheduler.noteDelay(waitedMs / Math.max(ms, TASK_MS / 2));
-    const msEach = ms / results.length;
-    // The first calls are slow while the code is compiled, so good news is believed at once.
-    this.#msEach = Math.min(msEach, (msEach + (this.#msEach ?? msEach)) / 2);
-    const grown = Math.max(this.jobSize, results.length * GROWTH);
-    const largest = this.#plan.input.yieldsRows ? LARGEST_JOB_OF_ROWS : LARGEST_JOB;
-    this.jobSize = Math.max(1, Math.min(Math.round(TASK_MS / this.#msEach), grown, largest));
-    return results;
   }
 
   /** Runs the elements of a lost task again, alone and one by one, to find the one to blame. */
@@ -176,12 +180,11 @@ export class KernelCalls implements Processor {
   }
 
   async #runAlone(seat: Seat, program: Program, element: unknown, index: number): Promise<unknown> {
+    const allowance = { byteLimit: this.#scope.run.scheduler.share, surprisingBytes: Infinity };
     for (let losses = 0; !this.#isClosed;) {
       try {
         // An inner dataset is only opened here. Its own reader finds out if an element is to blame.
-        return (
-          await this.#send(seat, program, [element], [index], this.#scope.run.scheduler.share, 0)
-        ).results[0];
+        return (await this.#send(seat, program, [element], [index], allowance, 0)).results[0];
       } catch (error) {
         if (error instanceof Recalled) continue;
         if (!(error instanceof ThreadLost)) throw error;

@@ -3,10 +3,11 @@ import { until, type Awaitable } from '../../awaitable.ts';
 import { MillraceError } from '../../errors.ts';
 import { END, type Chunk } from '../../graph/chunk.ts';
 import { advance, settle, type Mark } from '../../graph/mark.ts';
-import { weigh } from '../../tensor/weigh.ts';
+import { heftOf } from '../../tensor/weigh.ts';
 import { failCall } from '../blame.ts';
+import { Account } from '../measuring/account.ts';
 import type { CallsPlan } from '../planner.ts';
-import type { Reader } from '../scheduler.ts';
+import { Holding, type Reader } from '../scheduler.ts';
 import type { Scope } from '../scope.ts';
 import type { Opening } from '../streams/opening.ts';
 import { Stream } from '../streams/stream.ts';
@@ -42,6 +43,7 @@ export class RemoteInner extends Stream implements Reader {
   readonly #index: number;
   readonly #shipping: Shipping;
   readonly #held: Held[] = [];
+  readonly #holding: Holding;
   #seat: Seat | undefined;
   #program: Promise<Program> | undefined;
   /** Where the last portion that arrived ends. */
@@ -58,7 +60,8 @@ export class RemoteInner extends Stream implements Reader {
     this.#scope = scope;
     this.#head = head;
     this.#index = index;
-    this.#shipping = new Shipping(scope.run, false);
+    this.#shipping = new Shipping(scope.run, new Account([plan.node], scope), false);
+    this.#holding = new Holding(scope.run.scheduler);
     this.#seat = scope.run.scheduler.seats().find((seat) => seat.thread?.id === head.threadId);
     const start = mark ?? { op: head.op, position: 0, skip: 0, state: undefined, inputs: [] };
     this.#after = { ...start, bookmark: journal.bookmark() };
@@ -79,7 +82,7 @@ export class RemoteInner extends Stream implements Reader {
 
   wake(): void {
     if (this.#isLast || this.isClosed || this.#fetching || this.#fault) return;
-    const bytes = this.#held.reduce((sum, portion) => sum + portion.bytes, 0);
+    const { bytes } = this.#holding;
     if (this.#held.length >= PORTIONS_AHEAD || bytes * 2 > this.run.scheduler.share) return;
     this.#fetching = this.#fetch()
       .catch((thrown: unknown) => void (this.#fault = { thrown }))
@@ -108,6 +111,7 @@ export class RemoteInner extends Stream implements Reader {
 
   protected dispose(): void {
     this.run.scheduler.withdraw(this);
+    this.#holding.close();
     // An inner dataset closes early only with its whole interleave, whose work this gives up.
     if (!this.#isLast && this.#seat) this.run.awaitAtClose(this.#seat.cancel(this.#head.owner));
   }
@@ -118,19 +122,22 @@ export class RemoteInner extends Stream implements Reader {
     first.handed += chunk.length;
     if (first.handed === first.elements.length) {
       this.#held.shift();
+      this.#holding.change(-first.bytes);
       this.wake();
     }
     return chunk;
   }
 
-  #accept({ elements, after, notes, drops, files, isLast }: Portion): void {
+  #accept({ elements, after, notes, drops, files, calls, isLast }: Portion): void {
     for (const [path, version] of files) this.#scope.onFile?.(path, version);
     const before = this.#after;
     const bookmark = this.journal.bookmark();
     if (notes !== undefined) this.journal.adopt(notes);
     for (const drop of drops) this.run.reports.onDrop?.(drop);
-    if (elements.length > 0)
-      this.#held.push({ elements, before, bytes: weigh(elements), handed: 0 });
+    this.run.books.tallyOf(this.#scope.host ?? this.#plan.node).absorb({ inner: calls });
+    const { bytes } = heftOf(elements);
+    this.#holding.change(bytes);
+    if (elements.length > 0) this.#held.push({ elements, before, bytes, handed: 0 });
     this.#after = after === undefined ? advance(before, elements.length) : { ...after, bookmark };
     this.#isLast = isLast;
   }

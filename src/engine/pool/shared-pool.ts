@@ -1,8 +1,8 @@
-import { availableParallelism } from 'node:os';
 import { invalidArgument, show } from '../../errors.ts';
 import { checkOptionNames, integer } from '../../graph/params.ts';
 import { poolThread } from '../../kernels/beacon.ts';
 import { dropIdleSlabs } from '../../tensor/slabs.ts';
+import { usableCores } from '../tuning/cpu-quota.ts';
 import { Pool } from './pool.ts';
 import type { Seat } from './seat.ts';
 
@@ -35,7 +35,7 @@ export function resolveThreads(requested: number | undefined): number {
 
 function defaultThreads(): number {
   const text = process.env.MILLRACE_THREADS?.trim();
-  if (!text) return configuredThreads ?? availableParallelism();
+  if (!text) return configuredThreads ?? usableCores();
   if (/^\d+$/.test(text)) return checkThreads(Number(text));
   throw invalidArgument(`MILLRACE_THREADS must be a whole number, but is ${show(text)}.`);
 }

@@ -5,9 +5,10 @@ import { Arena, OWN_BUFFER_BYTES, type Room } from '../codec/arena.ts';
 import { Packer } from '../codec/packer.ts';
 import type { Parcel } from '../codec/parcel.ts';
 import { fromWire } from '../codec/wire-error.ts';
+import type { Account } from '../measuring/account.ts';
 import type { Run } from '../run.ts';
 import type { Seat } from './seat.ts';
-import { sharedClock, type Reply, type Task } from './tasks.ts';
+import { sharedClock, type Answer, type Reply, type Task } from './tasks.ts';
 import { Recalled, type Dispatch } from './thread.ts';
 
 export interface Shipment extends Pick<Dispatch, 'kernels' | 'timeoutMs'> {
@@ -22,11 +23,9 @@ export interface Shipment extends Pick<Dispatch, 'kernels' | 'timeoutMs'> {
   readonly toTask: (input: Parcel, room: Room) => Task;
 }
 
-export interface Delivery {
+export interface Delivery extends Pick<Answer, 'time' | 'usage'> {
   readonly results: Chunk;
-  /** How long the thread worked on them. */
-  readonly ms: number;
-  /** How long they then waited for this thread. */
+  /** How long they waited for this thread. */
   readonly waitedMs: number;
 }
 
@@ -40,13 +39,15 @@ const FORGETTING = 0.9;
  */
 export class Shipping {
   readonly #run: Run;
+  readonly #account: Account;
   readonly #isShared: boolean;
   /** The memory that the latest results took, from which the next task's is guessed. */
   #slabBytesEach = 0;
   #largeSizes: readonly number[] = [];
 
   /** `isShared` leaves the results' tensors in slabs. */
-  constructor(run: Run, isShared: boolean) {
+  constructor(run: Run, account: Account, isShared: boolean) {
+    this.#account = account;
     this.#run = run;
     this.#isShared = isShared;
   }
@@ -72,14 +73,16 @@ export class Shipping {
       const reply = await (isMovable ? this.#runMovable(seat, dispatch) : seat.run(dispatch));
       if ('fault' in reply) throw fromWire(reply.fault);
       unusedSlab = undefined;
-      const { output } = reply;
+      const { output, time, usage, finishedAt } = reply;
       // Piscina holds on to each reply until a full collection.
       Object.assign(reply, { output: undefined });
       const results = this.#admit(output);
       // Buffers that the consumer releases go round, and leave no garbage.
       if (room.spares?.length === 0) this.#run.ballast.offset(output.buffers);
       for (const [i, failure] of failures) if (i < results.length) results[i] = failure;
-      return { results, ms: reply.ms, waitedMs: sharedClock() - reply.finishedAt };
+      const waitedMs = sharedClock() - finishedAt;
+      this.#account.enterTask(seat.thread?.id ?? 0, time, waitedMs, usage?.stackingMs);
+      return { results, time, usage, waitedMs };
     } finally {
       slabs.forEach(returnSlab);
       if (unusedSlab !== undefined) returnSlab(unusedSlab);

@@ -4,6 +4,7 @@ import type { FileListener } from '../../graph/operator.ts';
 import type { Notes } from '../../graph/journal.ts';
 import type { KernelAddress } from '../../kernels/exports.ts';
 import type { Key } from '../../random/seeds.ts';
+import type { Increment } from '../../stats/tally.ts';
 import type { Collation } from '../../tensor/collation.ts';
 import type { Culprit } from '../blame.ts';
 import type { Room } from '../codec/arena.ts';
@@ -53,6 +54,8 @@ export interface CallTask extends KernelWork {
   readonly indices: Indices;
   /** Each input is a list, to be stacked first. */
   readonly stacking?: Pick<GatherTask, 'collation' | 'culprit'> | undefined;
+  /** Set if the task may be given back undone, after one sent before it gave more than it expected. */
+  readonly expecting?: { readonly atMostBytes: number; readonly sentAt: number } | undefined;
   /** Small results come back as the rows of a table. */
   readonly tabulates: boolean;
   /** The most elements to read from an inner dataset. */
@@ -104,9 +107,27 @@ export interface Envelope {
   readonly forget: readonly number[];
 }
 
-export type Reply =
-  | { readonly output: Parcel; readonly ms: number; readonly finishedAt: number }
-  | { readonly fault: WireError };
+export interface TaskTime {
+  readonly ms: number;
+  /** The part of it for which this task kept the thread busy, and that for which nothing did. */
+  readonly busyMs: number;
+  readonly idleMs: number;
+}
+
+/** What the steps of a `CallTask` did, and the time taken to stack their inputs. */
+export interface Usage {
+  readonly steps: readonly Increment[];
+  readonly stackingMs: number;
+}
+
+export interface Answer {
+  readonly output: Parcel;
+  readonly time: TaskTime;
+  readonly usage: Usage | undefined;
+  readonly finishedAt: number;
+}
+
+export type Reply = Answer | { readonly fault: WireError };
 
 /** Consecutive elements of an inner dataset. */
 export interface Portion {
@@ -119,6 +140,8 @@ export interface Portion {
   readonly drops: readonly Drop[];
   /** The files that it has opened since then. */
   readonly files: readonly Parameters<FileListener>[];
+  /** What its functions have done since then. */
+  readonly calls: Increment['inner'];
   readonly isLast: boolean;
 }
 

@@ -4,6 +4,7 @@ import { advance, type Mark } from '../../graph/mark.ts';
 import type { Cursor, Order, Selection } from '../../graph/operator.ts';
 import { passThrough } from '../../graph/pass-through.ts';
 import type { Picks } from '../../graph/picks.ts';
+import { meterFor } from '../measuring/meter.ts';
 import type { CursorPlan } from '../planner.ts';
 import { Inputs } from './inputs.ts';
 import { checkMark, type Opener, type Opening } from './opening.ts';
@@ -20,11 +21,12 @@ export class CursorStream extends Stream {
 
   constructor(plan: CursorPlan, opening: Opening, opener: Opener) {
     const { scope, journal, mark } = opening;
-    super({ run: scope.run, journal, position: mark?.position ?? 0, skip: mark?.skip });
+    const meter = meterFor(plan, scope);
+    super({ run: scope.run, journal, position: mark?.position ?? 0, skip: mark?.skip, meter });
     const { operator, params, op } = plan.node;
     checkMark(mark, op);
     this.#plan = plan;
-    this.#inputs = new Inputs(journal, mark);
+    this.#inputs = new Inputs(journal, mark, meter);
     const context = new Surroundings(plan, scope, this.#inputs, opener, () => this.given);
     const selection = scope.order && operator.selection?.(params);
     this.#cursor = selection

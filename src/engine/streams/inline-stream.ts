@@ -4,23 +4,31 @@ import { END, type Chunk } from '../../graph/chunk.ts';
 import { Chunker, NO_MORE } from '../../graph/chunker.ts';
 import type { Mark } from '../../graph/mark.ts';
 import { Picks } from '../../graph/picks.ts';
+import type { Transform } from '../chain.ts';
+import type { Meter } from '../measuring/meter.ts';
 import type { Run } from '../run.ts';
-import type { Transform } from '../step.ts';
 import { Stream } from './stream.ts';
+
+export interface InlineWork {
+  readonly transform: Transform;
+  /** Called after each run of calls. */
+  readonly onCalled?: () => void;
+}
 
 /** Transforms each element on this thread when it is asked for, one at a time. */
 export class InlineStream extends Stream {
   readonly #input: Stream;
   readonly #backlog: Backlog;
-  readonly #prepare: () => Awaitable<Transform>;
+  readonly #prepare: () => Awaitable<InlineWork>;
   readonly #chunker = new Chunker();
-  #transform: Transform | undefined;
+  #work: InlineWork | undefined;
   #waiting: Chunk = END;
   #next = 0;
 
   /** `prepare` is called only if there is an element to transform. */
-  constructor(run: Run, input: Stream, prepare: () => Awaitable<Transform>) {
-    super({ run, journal: input.journal, position: input.position });
+  constructor(run: Run, input: Stream, prepare: () => Awaitable<InlineWork>, meter?: Meter) {
+    super({ run, journal: input.journal, position: input.position, meter });
+    meter?.reads(input.meter);
     this.#input = input;
     this.#backlog = new Backlog(input);
     this.#prepare = prepare;
@@ -63,12 +71,12 @@ export class InlineStream extends Stream {
     this.#input.close();
   }
 
-  #prepared(): Awaitable<Transform> {
-    return this.#transform ?? whenReady(this.#prepare(), (made) => (this.#transform = made));
+  #prepared(): Awaitable<InlineWork> {
+    return this.#work ?? whenReady(this.#prepare(), (made) => (this.#work = made));
   }
 
   #transformWaiting(limit: number): Awaitable<Chunk> {
-    const transform = this.#transform!;
+    const { transform, onCalled } = this.#work!;
     const waiting = this.#waiting;
     const first = this.#next;
     const start = this.given;
@@ -76,6 +84,7 @@ export class InlineStream extends Stream {
       this.isClosed ? NO_MORE : transform(waiting[first + offset], start + offset),
     );
     return whenReady(filled, (chunk) => {
+      onCalled?.();
       this.#next += chunk.length;
       return chunk;
     });
@@ -84,9 +93,10 @@ export class InlineStream extends Stream {
   #transformEach(elements: Chunk, offsets: readonly number[]): Awaitable<Chunk> {
     const results: Chunk = [];
     if (elements.length === 0) return results;
-    return whenReady(this.#prepared(), (transform) =>
+    return whenReady(this.#prepared(), ({ transform, onCalled }) =>
       until(() => {
         const i = results.length;
+        if (i === elements.length) onCalled?.();
         if (i === elements.length || this.isClosed) return results;
         return whenReady(this.run.pause(), () =>
           whenReady(transform(elements[i], this.given + offsets[i]), (result) => {

@@ -1,16 +1,19 @@
 import type { Journal } from '../../graph/journal.ts';
 import type { Mark } from '../../graph/mark.ts';
+import type { Meter } from '../measuring/meter.ts';
 import type { Stream } from './stream.ts';
 
 /** The streams that one cursor has open, by key, and the restored marks of those it has yet to open. */
 export class Inputs {
   /** That of the cursor's own stream. */
   readonly journal: Journal;
+  readonly #meter: Meter | undefined;
   #open: { readonly key: number; readonly stream: Stream }[] = [];
   #restored: Mark['inputs'];
 
-  constructor(journal: Journal, mark: Mark | undefined) {
+  constructor(journal: Journal, mark: Mark | undefined, meter: Meter | undefined) {
     this.journal = journal;
+    this.#meter = meter;
     this.#restored = mark?.inputs ?? [];
   }
 
@@ -18,6 +21,7 @@ export class Inputs {
     const mark = this.#restored.find(([restoredKey]) => restoredKey === key)?.[1];
     if (mark !== undefined) this.#restored = this.#restored.filter((entry) => entry[1] !== mark);
     const stream = start(this.journal.forInput(key), mark);
+    this.#meter?.reads(stream.meter);
     this.#open = this.#open.filter((input) => !input.stream.isClosed);
     this.#open.push({ key, stream });
     return stream;

@@ -1,20 +1,21 @@
 import { until, whenReady, type Awaitable } from '../../awaitable.ts';
 import { Backlog } from '../../graph/backlog.ts';
-import { END, type Chunk } from '../../graph/chunk.ts';
+import { CHUNK_LIMIT, END, type Chunk } from '../../graph/chunk.ts';
 import type { Mark } from '../../graph/mark.ts';
 import { Picks } from '../../graph/picks.ts';
+import type { Meter } from '../measuring/meter.ts';
 import type { Reader } from '../scheduler.ts';
 import type { Effect, Scope } from '../scope.ts';
-import { JobQueue, type Job, type Processor } from './job-queue.ts';
+import { JobQueue, type Job, type JobParts } from './job-queue.ts';
 import { Stream, type Start } from './stream.ts';
 
-export interface StageParts {
+export interface StageParts extends JobParts {
   readonly scope: Scope;
   readonly depth: number;
   readonly input: Stream;
   /** Where the input puts its effects. */
   readonly inputEffects: Effect[];
-  readonly processor: Processor;
+  readonly meter: Meter | undefined;
 }
 
 /** Reads ahead of its consumer, has several jobs processed at once, and gives their results in order. */
@@ -27,6 +28,9 @@ export class Stage extends Stream implements Reader {
   protected isFeeding = false;
   readonly #effects: Effect[];
   readonly #inputEffects: Effect[];
+  /** How far the input may be read. */
+  #horizon = Infinity;
+  #handed = 0;
   #isEnrolled = false;
   #isReading = false;
   #inputHasEnded = false;
@@ -34,18 +38,22 @@ export class Stage extends Stream implements Reader {
   #fault: { readonly thrown: unknown; readonly isInputs?: boolean } | undefined;
   #onProgress: ((nothing: undefined) => void) | undefined;
 
-  constructor({ scope, depth, input, inputEffects, processor }: StageParts, start?: Start) {
-    super(start ?? { run: scope.run, journal: input.journal, position: input.position });
+  constructor(parts: StageParts, start?: Start) {
+    const { scope, depth, input, inputEffects, meter } = parts;
+    const { journal, position } = input;
+    super({ ...(start ?? { run: scope.run, journal, position }), meter });
     this.depth = depth;
     this.input = input;
     this.backlog = new Backlog(input);
     this.#effects = scope.effects;
     this.#inputEffects = inputEffects;
-    this.queue = new JobQueue(scope.run, processor, (fault) => {
+    this.queue = new JobQueue(scope.run, parts, (fault) => {
       if (fault !== undefined) this.#fault = fault;
       this.run.scheduler.wake();
       this.#notify();
     });
+    meter?.reads(input.meter);
+    if (meter !== undefined) meter.station.readGauges = () => this.queue.gauges;
   }
 
   mark(): Mark {
@@ -68,6 +76,13 @@ export class Stage extends Stream implements Reader {
   }
 
   protected read(limit: number): Awaitable<Chunk> {
+    // What is read ahead in a replay would be missing from the counts. Only a long one needs it.
+    const holdsBack = this.isReplaying && this.#handed < CHUNK_LIMIT;
+    this.#horizon = holdsBack ? this.given + limit : Infinity;
+    if (this.meter !== undefined && this.isFeeding) {
+      const { bufferSize, bufferCapacity } = this.queue.gauges;
+      this.meter.station.bufferUtilization.add(bufferSize / bufferCapacity);
+    }
     this.isFeeding = true;
     return this.#take(limit);
   }
@@ -139,12 +154,21 @@ export class Stage extends Stream implements Reader {
         this.run.scheduler.withdraw(this);
         return END;
       }
+      if (this.#makeRoom(isEmpty)) return undefined;
       return new Promise<undefined>((resolve) => (this.#onProgress = resolve));
     });
   }
 
+  /** The consumer is about to wait. Says whether more can now be read or started. */
+  #makeRoom(isEmpty: boolean): boolean {
+    if (!isEmpty || this.input.position < this.#horizon) return this.queue.noteStarved();
+    this.#horizon = Infinity;
+    return true;
+  }
+
   #handOn(job: Job, limit: number): Chunk {
     const chunk = this.queue.take(job, limit);
+    this.#handed += chunk.length;
     this.onHanded(job, chunk.length);
     if (job.handed === job.indices.length) this.#effects.push(...job.effects);
     this.wake();
@@ -154,7 +178,7 @@ export class Stage extends Stream implements Reader {
   /** Reads once if there is room, and says whether that gave anything yet. */
   #feed(): boolean {
     if (!this.isFeeding || this.#isReading || this.#inputHasEnded || this.#fault) return false;
-    const { appetite } = this.queue;
+    const appetite = Math.min(this.queue.appetite, this.#horizon - this.input.position);
     if (appetite <= 0) return false;
     this.#isReading = true;
     try {

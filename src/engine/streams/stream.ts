@@ -14,6 +14,7 @@ import type { Journal } from '../../graph/journal.ts';
 import type { Mark } from '../../graph/mark.ts';
 import type { Input, KnownFailure } from '../../graph/operator.ts';
 import { Picks } from '../../graph/picks.ts';
+import type { Meter } from '../measuring/meter.ts';
 import type { Run } from '../run.ts';
 
 export interface Start {
@@ -22,11 +23,13 @@ export interface Start {
   readonly position: number;
   /** Elements to replay and pass over before the first is given. */
   readonly skip?: number;
+  readonly meter?: Meter | undefined;
 }
 
 /** All that every stream does, whatever makes its elements: counting, replaying, pausing, closing. */
 export abstract class Stream implements Input {
   readonly journal: Journal;
+  readonly meter: Meter | undefined;
   /** Set by a consumer whose later positions depend on which elements fail. */
   isJournaled = false;
   /** Set by such a consumer if it can leave a gap for an element that fails only in a replay. */
@@ -38,7 +41,8 @@ export abstract class Stream implements Input {
   isClosed = false;
   #hasEnded = false;
 
-  constructor({ run, journal, position, skip = 0 }: Start) {
+  constructor({ run, journal, position, skip = 0, meter }: Start) {
+    this.meter = meter;
     this.run = run;
     this.journal = journal;
     this.given = position;
@@ -57,25 +61,16 @@ export abstract class Stream implements Input {
   protected abstract dispose(): void;
 
   pull(limit: number): Awaitable<Chunk> {
-    if (this.owed > 0) return whenReady(this.#repay(), () => this.pull(limit));
-    const chunk = this.#read(limit);
-    if (!this.isJournaled && this.journal.inherited === undefined) return chunk;
-    return whenReady(chunk, (arrived) => this.#review(arrived));
+    const stopwatch = this.meter?.stopwatch.begin();
+    return stopwatch ? stopwatch.endAfter(this.#pull(limit)) : this.#pull(limit);
   }
 
   skip(count: number, picks?: Picks): Awaitable<number> {
-    if (this.owed > 0) return whenReady(this.#repay(), () => this.skip(count, picks));
-    if (picks === undefined) return this.#skip(count, picks);
-    const first = picks.found.length;
-    const positions = picks.within(count).map((offset) => this.given + offset);
-    this.run.replays++;
-    return whenReady(this.#skip(count, picks), (passed) => {
-      this.run.replays--;
-      for (let i = first; i < picks.found.length; i++) {
-        picks.found[i] = this.#recall(picks.found[i], positions[i - first]);
-      }
-      return passed;
-    });
+    const stopwatch = this.meter?.stopwatch.begin();
+    const passed = whenReady(this.owed > 0 ? this.#repay() : undefined, () =>
+      picks === undefined ? this.#skip(count, picks) : this.#skipInReplay(count, picks),
+    );
+    return stopwatch ? stopwatch.endAfter(passed) : passed;
   }
 
   replay(count: number, picks: Picks): Awaitable<void> {
@@ -119,6 +114,42 @@ export abstract class Stream implements Input {
     if (this.isClosed) return;
     this.isClosed = true;
     this.dispose();
+    this.meter?.stopwatch.close();
+  }
+
+  protected get isReplaying(): boolean {
+    return this.run.replays > 0 && this.meter?.isReplaying === true;
+  }
+
+  #pull(limit: number): Awaitable<Chunk> {
+    if (this.owed > 0) return whenReady(this.#repay(), () => this.#pull(limit));
+    const chunk = this.#read(limit);
+    if (!this.isJournaled && this.journal.inherited === undefined) return chunk;
+    return whenReady(chunk, (arrived) => this.#review(arrived));
+  }
+
+  #skipInReplay(count: number, picks: Picks): Awaitable<number> {
+    const first = picks.found.length;
+    const positions = picks.within(count).map((offset) => this.given + offset);
+    this.#countReplays(1);
+    return whenReady(this.#skip(count, picks), (passed) => {
+      this.#countReplays(-1);
+      for (let i = first; i < picks.found.length; i++) {
+        picks.found[i] = this.#recall(picks.found[i], positions[i - first]);
+      }
+      this.meter?.passOver(picks.found.slice(first));
+      return passed;
+    });
+  }
+
+  #countReplays(by: number): void {
+    this.run.replays += by;
+    if (this.meter !== undefined) this.meter.replays += by;
+  }
+
+  #pause(): Promise<void> | undefined {
+    const turn = this.run.pause();
+    return turn && (this.meter?.stopwatch.pauseFor(turn) ?? turn);
   }
 
   #repay(): Awaitable<void> {
@@ -130,7 +161,7 @@ export abstract class Stream implements Input {
   #read(limit: number): Awaitable<Chunk> {
     if (this.#hasEnded) return END;
     if (this.isClosed) throw closed();
-    const pause = this.run.pause();
+    const pause = this.#pause();
     if (pause !== undefined) return pause.then(() => this.#read(limit));
     return whenReady(this.read(limit), this.#count);
   }
@@ -140,6 +171,8 @@ export abstract class Stream implements Input {
       this.run.leases.release(chunk);
       throw closed();
     }
+    if (this.isReplaying) this.meter!.passOver(chunk);
+    else this.meter?.count(chunk, this.given);
     this.given += chunk.length;
     this.#hasEnded = chunk.length === 0;
     return chunk;
@@ -151,7 +184,7 @@ export abstract class Stream implements Input {
       const left = count - (this.given - start);
       if (left === 0 || this.#hasEnded) return this.given - start;
       if (this.isClosed) throw closed();
-      const step = this.run.pause() ?? this.#skipSome(left, picks);
+      const step = this.#pause() ?? this.#skipSome(left, picks);
       return whenReady(step, () => undefined);
     });
   }

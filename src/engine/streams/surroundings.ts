@@ -15,6 +15,7 @@ import type {
   Tolerance,
 } from '../../graph/operator.ts';
 import type { Key } from '../../random/seeds.ts';
+import type { Increment } from '../../stats/tally.ts';
 import { culpritOf, locate } from '../blame.ts';
 import { CallContext, drawsUnder, type CallSite } from '../call-context.ts';
 import { planAside, type CallsPlan, type CursorPlan } from '../planner.ts';
@@ -135,7 +136,8 @@ export class Surroundings implements CursorContext {
   }
 
   openAside(root: Node): Input {
-    const scope = innerScope({ ...this.#scope, onFile: undefined }, root, () => 0n, 0);
+    const outer = { ...this.#scope, onFile: undefined };
+    const scope = innerScope(outer, this.#plan.node, root, () => 0n, 0);
     const plan = planAside(root, this.mayGiveRows);
     return this.#opener.open(plan, { scope, journal: new Journal(), mark: undefined });
   }
@@ -164,11 +166,21 @@ export class Surroundings implements CursorContext {
   }
 
   report(failure: Failure, onError: Tolerance['onError']): void {
-    this.#scope.run.reports.add(failure, onError);
+    const { run, host } = this.#scope;
+    if (!failure.isDismissed && host === undefined) run.books.tallyOf(this.#plan.node).dropped++;
+    run.reports.add(failure, onError);
   }
 
   whenConsumed(effect: Effect): void {
     this.#scope.effects.push(effect);
+  }
+
+  absorbTallies(root: Node, increments: readonly Increment[]): void {
+    const { books } = this.#scope.run;
+    nodesOf(root).forEach((node, place) => {
+      books.remote.add(writtenOf(node));
+      books.tallyOf(node).absorb(increments[place] ?? {});
+    });
   }
 
   perRun<T extends object>(create: () => T): T {

@@ -139,7 +139,7 @@ export class UnorderedStage extends Stage {
     this.#log(job.indices.slice(0, count));
     this.run.leases.release(job.elements.splice(0, count));
     job.indices = job.indices.slice(count);
-    if (job.indices.length === 0) this.queue.jobs.shift();
+    if (job.indices.length === 0) this.queue.remove(job);
   }
 
   /** Reads again every element that is pending or in the log, and queues the logged ones first. */

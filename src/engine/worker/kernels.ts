@@ -71,14 +71,14 @@ async function load(reference: KernelReference, culprit: Culprit): Promise<Loade
 }
 
 /** Shows the pool that this thread's event loop turns while timed calls wait. */
-export async function whilePulsing(
+export async function whilePulsing<T>(
   steps: readonly StepDescription[],
-  work: () => Promise<void>,
-): Promise<void> {
+  work: () => Promise<T>,
+): Promise<T> {
   if (steps.every(({ rules }) => rules.timeoutMs === undefined)) return work();
   const timer = setInterval(() => poolThread!.beacon![Beacon.pulse]++, PULSE_MS);
   try {
-    await work();
+    return await work();
   } finally {
     clearInterval(timer);
   }

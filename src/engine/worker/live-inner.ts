@@ -5,7 +5,8 @@ import { CHUNK_LIMIT, pinFailures, type Chunk } from '../../graph/chunk.ts';
 import { Journal, type Notes } from '../../graph/journal.ts';
 import { notesFrom, settle, type Mark } from '../../graph/mark.ts';
 import type { FileListener, Node } from '../../graph/operator.ts';
-import { weigh } from '../../tensor/weigh.ts';
+import type { Tally } from '../../stats/tally.ts';
+import { heftOf } from '../../tensor/weigh.ts';
 import { asIfSent } from '../codec/unpack.ts';
 import { open } from '../open.ts';
 import { planInner } from '../planner.ts';
@@ -34,6 +35,7 @@ export class LiveInner {
   position: number;
   readonly op: string;
   readonly #run: Run;
+  readonly #tally: Tally;
   readonly #effects: Effect[] = [];
   readonly #files: Parameters<FileListener>[] = [];
   readonly #drops: Drop[] = [];
@@ -52,7 +54,8 @@ export class LiveInner {
     this.#run.reports.onDrop = (drop) => this.#drops.push(drop);
     const onFile: FileListener = (...file) => this.#files.push(file);
     const outer = { run: this.#run, round: step.round, effects: this.#effects, onFile };
-    const scope = innerScope(outer, root, () => step.key, index);
+    const scope = innerScope(outer, root, root, () => step.key, index);
+    this.#tally = this.#run.books.tallyOf(root);
     const journal = new Journal(notes);
     this.#stream = open(planInner(root, failuresAreDropped, isSerial), { scope, journal, mark });
     this.#backlog = new Backlog(this.#stream);
@@ -78,7 +81,7 @@ export class LiveInner {
       if (chunk === undefined || chunk.length === 0) break;
       // The calling thread decides what becomes of a failure, and this thread never hears of it.
       for (const element of pinFailures(chunk)) elements.push(element);
-      bytes += weigh(chunk);
+      bytes += heftOf(chunk).bytes;
       const affordable = Math.ceil((byteLimit * elements.length) / bytes / 2);
       this.#chunkSize = Math.min(this.#chunkSize * 4, affordable, CHUNK_LIMIT);
       if (performance.now() > deadline) break;
@@ -89,7 +92,8 @@ export class LiveInner {
     const notes = notesFrom(this.#sent);
     const after = limit === 0 ? undefined : this.#markIfDue();
     const [drops, files] = [this.#drops.splice(0), this.#files.splice(0)];
-    return { elements, notes, drops, files, after, isLast: chunk?.length === 0 };
+    const calls = this.#tally.drain().inner;
+    return { elements, notes, drops, files, calls, after, isLast: chunk?.length === 0 };
   }
 
   close(): Promise<void> {

@@ -5,6 +5,8 @@ import type { LiveInner } from './live-inner.ts';
 export class Owner {
   /** The inner datasets that are open, by outer position. */
   readonly inners = new Map<number, LiveInner>();
+  /** When a task last gave far more bytes than it was expected to, on the shared clock. */
+  surprisedAt = -Infinity;
   readonly #controller = createController();
 
   get signal(): AbortSignal {
@@ -12,7 +14,7 @@ export class Owner {
   }
 
   /** Waits for work, but no longer than the owner wants it: a call may never settle. */
-  unlessClosed(work: Promise<void>): Promise<void> {
+  unlessClosed<T>(work: Promise<T>): Promise<T> {
     return new Promise((resolve, reject) => {
       const giveUp = (): void => reject(this.signal.reason);
       this.signal.addEventListener('abort', giveUp);

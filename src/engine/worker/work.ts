@@ -7,11 +7,13 @@ import type { Node } from '../../graph/operator.ts';
 import { allocateOwned } from '../../tensor/dtypes.ts';
 import { valueOf } from '../../tensor/table/row.ts';
 import { failCall, locate, type Culprit } from '../blame.ts';
+import { chain, type Transform } from '../chain.ts';
 import type { Packer } from '../codec/packer.ts';
 import { indexAt } from '../codec/parcel.ts';
 import { unpack } from '../codec/unpack.ts';
 import { collating, sendable } from '../local-calls.ts';
 import {
+  sharedClock,
   TASK_MS,
   type CallTask,
   type GatherTask,
@@ -20,11 +22,12 @@ import {
   type PortionTask,
   type Reopening,
   type StepDescription,
+  type Usage,
 } from '../pool/tasks.ts';
-import { chain, type Transform } from '../step.ts';
 import { loadSteps, whilePulsing } from './kernels.ts';
 import { LiveInner } from './live-inner.ts';
 import { ownerOf, type Owner } from './owners.ts';
+import type { TaskClock } from './task-clock.ts';
 
 /** Elements that turn out far slower than their task was sized for go back to be shared out again. */
 const OVERRUN_MS = TASK_MS * 2;
@@ -49,22 +52,34 @@ export function runGather(
   });
 }
 
-/** `clock.start` is set once the kernels are loaded, since loading says nothing of their cost. */
-export function runCalls(task: CallTask, packer: Packer, clock: { start: number }): Promise<void> {
+export function runCalls(
+  task: CallTask,
+  packer: Packer,
+  clock: TaskClock,
+): Promise<Usage | undefined> {
+  const { expecting } = task;
   const owner = ownerOf(task.owner);
   return whilePulsing(task.steps, () => owner.unlessClosed(callAll()));
 
-  async function callAll(): Promise<void> {
-    const transform = chain(await loadSteps(task.steps, owner.signal), true);
-    if (owner.signal.aborted) return;
-    const calls = new Calls(task, owner, transform, packer);
-    clock.start = performance.now();
-    for (let pending; (pending = calls.goOn(clock.start));) await pending;
+  async function callAll(): Promise<Usage | undefined> {
+    const steps = await loadSteps(task.steps, owner.signal);
+    // Many such tasks may be queued here, and together they would overrun the memory budget.
+    const isMisjudged = expecting !== undefined && expecting.sentAt < owner.surprisedAt;
+    // Loading says nothing of the kernels' cost.
+    clock.restart();
+    if (owner.signal.aborted || isMisjudged) return undefined;
+    const fused = chain(steps, true);
+    const calls = new Calls(task, owner, fused.transform, packer);
+    const goOn = (): Promise<void> | undefined => calls.goOn(clock.startedAt);
+    for (let pending; (pending = clock.own(goOn));) await pending;
+    if (expecting && packer.bytes > expecting.atMostBytes) owner.surprisedAt = sharedClock();
+    return { steps: fused.drain(), stackingMs: calls.stackingMs };
   }
 }
 
 /** One task's elements on their way through its kernels, with no promise unless a call gives one. */
 class Calls {
+  stackingMs = 0;
   readonly #task: CallTask;
   readonly #owner: Owner;
   readonly #transform: Transform;
@@ -88,12 +103,12 @@ class Calls {
   /** Gives what to wait for before going on, or undefined once the task is over. */
   goOn(startedAt: number): Promise<void> | undefined {
     if (this.#owner.signal.aborted) return undefined;
-    const [elements, packer, stack] = [this.#elements, this.#packer, this.#stack];
+    const [elements, packer] = [this.#elements, this.#packer];
     const { indices } = this.#task;
     const { culprit, rules } = this.#last;
     for (let i; (i = packer.count) < elements.length && !this.#hasDoneEnough(startedAt);) {
       const index = indexAt(indices, i);
-      const element = stack ? stack(elements[i], index) : valueOf(elements[i]);
+      const element = this.#stack ? this.#stacked(elements[i], index) : valueOf(elements[i]);
       const result = isRejected(element) ? element : this.#transform(element, index);
       const mustWait =
         typeof result === 'object' &&
@@ -102,6 +117,13 @@ class Calls {
       addResult(packer, result, culprit, index);
     }
     return undefined;
+  }
+
+  #stacked(list: unknown, index: number): unknown {
+    const start = performance.now();
+    const batch = this.#stack!(list, index);
+    this.stackingMs += performance.now() - start;
+    return batch;
   }
 
   #hasDoneEnough(startedAt: number): boolean {

@@ -82,7 +82,7 @@ export class BlockQueue {
     const longest = Math.max(Math.floor(LONGEST_SPAN / this.#sharing.files), 2 * BLOCK_SPAN);
     return until(() => {
       const block = this.#ready.shift();
-      this.#readyBytes -= block?.bytes ?? 0;
+      this.#hold(-(block?.bytes ?? 0));
       if (block !== undefined) this.#span = Math.min(longest, this.#span + BLOCK_SPAN / 2);
       this.#readAhead();
       if (block !== undefined) return block;
@@ -94,6 +94,11 @@ export class BlockQueue {
   close(): void {
     this.#isComplete = true;
     this.#pending = [];
+  }
+
+  #hold(bytes: number): void {
+    this.#readyBytes += bytes;
+    this.#sharing.channel.hold(bytes);
   }
 
   #readAhead(): void {
@@ -182,7 +187,7 @@ export class BlockQueue {
       this.#ready.push({ from: this.#end, next, records, bytes: bytes / blocks.length });
       this.#end = next;
     }
-    if (blocks.length > 0) this.#readyBytes += bytes;
+    if (blocks.length > 0) this.#hold(bytes);
     const span = this.#end.offset - first.offset;
     if (span > 0) this.#expansion = Math.max(1, bytes / span);
     this.failure = part.failure;

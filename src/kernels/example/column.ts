@@ -39,22 +39,24 @@ export class FeatureColumn {
     this.#list = listOf(feature.dtype);
   }
 
-  /** Adds a row from the map entry up to `end`, which is empty if the feature is absent. */
-  readFeature(wire: WireReader, end: number): void {
+  /** Adds a row from the map entry up to `end`, which may be empty. Says how many values it had. */
+  readFeature(wire: WireReader, end: number): number {
     for (let stop; (stop = wire.seek(VALUE, end)) >= 0;) this.#merge(wire, stop);
-    this.#endRow();
+    return this.#endRow();
   }
 
-  /** Adds a row for each step in the map entry up to `end`. */
-  readSteps(wire: WireReader, end: number): void {
+  /** Adds a row for each step in the map entry up to `end`. Says how many values they had. */
+  readSteps(wire: WireReader, end: number): number {
+    let values = 0;
     const before = this.#lengths.length;
     for (let listEnd; (listEnd = wire.seek(VALUE, end)) >= 0;) {
       for (let stop; (stop = wire.seek(STEP, listEnd)) >= 0;) {
         this.#merge(wire, stop);
-        this.#endRow();
+        values += this.#endRow();
       }
     }
     this.#steps.push(this.#lengths.length - before);
+    return values;
   }
 
   /** Gives up the only row. */
@@ -104,14 +106,17 @@ export class FeatureColumn {
     }
   }
 
-  #endRow(): void {
-    if (this.#rowKind !== this.#kind) this.#fillRow();
+  /** Says how many values the record had for it, which a default is not. */
+  #endRow(): number {
+    const isAbsent = this.#rowKind !== this.#kind;
+    if (isAbsent) this.#fillRow();
     const { count } = this.#list;
     const length = count - this.#rowStart;
     if (length !== this.#size && this.#size >= 0) throw this.#wrongLength(length);
     this.#lengths.push(length);
     this.#rowStart = count;
     this.#rowKind = NO_KIND;
+    return isAbsent ? 0 : length;
   }
 
   #fillRow(): void {

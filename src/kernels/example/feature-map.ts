@@ -7,6 +7,9 @@ import type { WireReader } from './wire-reader.ts';
 
 /** Gathers the wanted entries of one map in each record: its features, or its feature lists. */
 export class FeatureMap {
+  /** Of the latest record: its entries, and the values in the wanted ones. */
+  featuresSeen = 0;
+  valuesSeen = 0;
   readonly #tag: number;
   readonly #features: CheckedFeatures;
   readonly #names: readonly string[];
@@ -41,6 +44,7 @@ export class FeatureMap {
   read(wire: WireReader, record: Uint8Array): void {
     wire.open(record);
     const { length } = record;
+    this.featuresSeen = this.valuesSeen = 0;
     for (let mapEnd; (mapEnd = wire.seek(this.#tag, length)) >= 0;) {
       for (let end; (end = wire.seek(ENTRY, mapEnd)) >= 0;) this.#noteEntry(wire, end);
     }
@@ -49,8 +53,11 @@ export class FeatureMap {
     for (let i = 0; i < columns.length; i++) {
       this.#current = i;
       wire.at = entries[2 * i];
-      if (this.#tag === FEATURES) columns[i].readFeature(wire, entries[2 * i + 1]);
-      else columns[i].readSteps(wire, entries[2 * i + 1]);
+      const end = entries[2 * i + 1];
+      this.valuesSeen +=
+        this.#tag === FEATURES
+          ? columns[i].readFeature(wire, end)
+          : columns[i].readSteps(wire, end);
       entries[2 * i + 1] = 0;
     }
     this.#current = -1;
@@ -66,6 +73,7 @@ export class FeatureMap {
 
   #noteEntry(wire: WireReader, end: number): void {
     const { bytes, at: start } = wire;
+    this.featuresSeen++;
     let keyStart = 0;
     let keyEnd = 0;
     for (let stop; (stop = wire.seek(KEY, end)) >= 0; wire.at = stop) {

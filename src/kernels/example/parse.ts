@@ -1,4 +1,5 @@
 import { invalidArgument, MillraceError, show } from '../../errors.ts';
+import { exampleCountsOf, type ExampleCounts } from '../../stats/examples.ts';
 import { isTensor } from '../../tensor/tensor.ts';
 import { kernel } from '../kernel.ts';
 import { FeatureMap } from './feature-map.ts';
@@ -8,8 +9,9 @@ import { WireReader } from './wire-reader.ts';
 
 export const parse = kernel(
   import.meta.url,
-  (input: unknown, { state: features }) => {
-    const isBatch = readAll(input, [features]);
+  (input: unknown, call) => {
+    const features = call.state;
+    const isBatch = readAll(input, [features], exampleCountsOf(call));
     return features.take((column) => (isBatch ? column.takeRows() : column.takeRow()));
   },
   { setup: (features: CheckedFeatures) => new FeatureMap(FEATURES, features) },
@@ -17,8 +19,9 @@ export const parse = kernel(
 
 export const parseSequence = kernel(
   import.meta.url,
-  (input: unknown, { state: { context, sequence } }) => {
-    const isBatch = readAll(input, [context, sequence]);
+  (input: unknown, call) => {
+    const { context, sequence } = call.state;
+    const isBatch = readAll(input, [context, sequence], exampleCountsOf(call));
     return {
       context: context.take((column) => (isBatch ? column.takeRows() : column.takeRow())),
       sequence: sequence.take((column) => (isBatch ? column.takeSteps() : column.takeRows())),
@@ -33,14 +36,30 @@ export const parseSequence = kernel(
 );
 
 const wire = new WireReader();
+/** The number of features and of values in each record of the batch that is being read. */
+const seen: number[] = [];
 
 /** Tells whether the input is a batch. */
-function readAll(input: unknown, maps: readonly FeatureMap[]): boolean {
+function readAll(input: unknown, maps: readonly FeatureMap[], counts?: ExampleCounts): boolean {
   const isBatch = !(input instanceof Uint8Array);
   const records = isBatch ? recordsOf(input) : [input];
   let row = 0;
   try {
-    for (; row < records.length; row++) for (const map of maps) map.read(wire, records[row]);
+    for (; row < records.length; row++) {
+      let [features, values] = [0, 0];
+      for (const map of maps) {
+        map.read(wire, records[row]);
+        features += map.featuresSeen;
+        values += map.valuesSeen;
+      }
+      seen[2 * row] = features;
+      seen[2 * row + 1] = values;
+    }
+    // Only now, since a batch that fails may be tried again.
+    for (let i = 0; counts !== undefined && i < records.length; i++) {
+      counts.features.add(seen[2 * i]);
+      counts.values.add(seen[2 * i + 1]);
+    }
     return isBatch;
   } catch (error) {
     const name = maps.find((map) => map.culprit !== undefined)?.culprit;
