@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import * as tf from '@tensorflow/tfjs';
@@ -6,6 +7,7 @@ import test from 'ava';
 import { Dataset, readLines } from '../../src/index.ts';
 import { toTfjs } from '../../src/interop/index.ts';
 import { createFile } from '../io/helpers.ts';
+import { runNode } from '../loaders/project.ts';
 import { leaks, live } from '../support/operator-leaks.ts';
 
 const NUMBERS = Array.from({ length: 24 }, (_, index) => index);
@@ -190,4 +192,9 @@ test.serial('toTfjs checks its arguments at once', (t) => {
   t.throws(() => toTfjs([1] as never), { code, message: /must be a Dataset/ });
   t.throws(() => toTfjs(Dataset.of(1), { output: 'shared' } as never), { code, message: /output/ });
   t.throws(() => toTfjs(Dataset.of(1), { epoch: -1 }), { code, message: /epoch/ });
+});
+
+test('a pass that is left open does not keep the process', async (t) => {
+  const program = fileURLToPath(new URL('stop-early.js', import.meta.url));
+  t.is(await runNode('.', [program, createFile(t, 'ones.txt', '1\n'.repeat(10_000))]), '6\n');
 });
