@@ -22,7 +22,7 @@ type Contained<T> = T extends Tf.TensorContainer ? T : never;
 export type TfjsDataset<T> = Tf.data.Dataset<Contained<TfjsBatch<T>>> &
   AsyncDisposable & {
     /** The pass that was read last. */
-    readonly pass: Pick<DatasetIterator<T>, 'epoch' | 'position' | 'save'>;
+    readonly pass: Pick<DatasetIterator<T>, 'epoch' | 'position' | 'save' | 'stats'>;
     /** Ends each pass that tfjs left unfinished, and disposes the last batch that it gave. */
     close(): Promise<void>;
   };

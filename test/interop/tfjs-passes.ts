@@ -2,6 +2,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
+import { gzipSync } from 'node:zlib';
 import * as tf from '@tensorflow/tfjs';
 import test from 'ava';
 import { Dataset, readLines } from '../../src/index.ts';
@@ -66,7 +67,8 @@ test.serial('its epochs are those of a plain loop', withModel, async (t, model) 
 });
 
 test.serial('close ends a pass of batchesPerEpoch, and its file', withModel, async (t, model) => {
-  const path = createFile(t, 'ones.txt', '1\n'.repeat(2_000_000));
+  // Only a compressed file stays open between reads.
+  const path = createFile(t, 'ones.txt.gz', gzipSync('1\n'.repeat(2_000_000), { level: 0 }));
   const lines = readLines(path).map(Number);
   await using data = toTfjs(points(lines), { threads: 0, memoryBudget: 1 });
   await model.fitDataset(data, { epochs: 2, batchesPerEpoch: 3, verbose: 0 });
