@@ -43,3 +43,13 @@ export function table(rows: readonly (readonly Text[])[], alignment: string): Te
     }),
   );
 }
+
+/** Breaks prose at its spaces. */
+export function wrap(prose: string, width: number): string[] {
+  const lines: string[] = [];
+  for (const word of prose.split(' ')) {
+    const fits = lines.length > 0 && widthOf([lines.at(-1)!, ' ', word]) <= width;
+    lines.push(fits ? `${lines.pop()} ${word}` : word);
+  }
+  return lines;
+}

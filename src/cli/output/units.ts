@@ -20,6 +20,7 @@ export const countOf = (count: number, noun: string): string =>
   `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
 
 export function formatBytes(bytes: number): string {
+  if (bytes === Infinity) return 'any amount';
   const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), BYTE_UNITS.length - 1);
   return `${SHORT.format(bytes / 1024 ** power)} ${BYTE_UNITS[power]}`;
 }

@@ -21,14 +21,14 @@ export class Progress implements Disposable {
   /** Undefined until there is an iterator. */
   resumedAt: number | undefined;
   readonly #terminal: Terminal;
-  readonly #forecast: Forecast;
+  readonly #forecast: Forecast | undefined;
   readonly #isQuiet: boolean;
   readonly #startMs = performance.now();
   readonly #readings: Reading[] = [];
   #loggedAtMs = 0;
   #timer: NodeJS.Timeout | undefined;
 
-  constructor(terminal: Terminal, forecast: Forecast, isQuiet = false) {
+  constructor(terminal: Terminal, forecast: Forecast | undefined, isQuiet = false) {
     this.#terminal = terminal;
     this.#forecast = forecast;
     this.#isQuiet = isQuiet;
@@ -49,15 +49,19 @@ export class Progress implements Disposable {
     this.#terminal.note(message);
   }
 
-  [Symbol.dispose](): void {
+  stop(): void {
     clearInterval(this.#timer);
     this.#terminal.clearStatus();
+  }
+
+  [Symbol.dispose](): void {
+    this.stop();
   }
 
   #tick(iterator: DatasetIterator<unknown>): void {
     const [{ position }, { elapsedMs }] = [iterator, this];
     const rate = this.#rate({ atMs: elapsedMs, position });
-    const total = this.#forecast.total(iterator);
+    const total = this.#forecast?.total(iterator);
     const width = this.#terminal.statusWidth;
     const line = progressLine({ position, rate, total, elapsedMs }, width);
     if (width !== undefined) this.#terminal.showStatus(line);
