@@ -2,7 +2,7 @@ import { describePlacement, type Outline } from '../../engine/explain.ts';
 import { printable } from '../output/text.ts';
 
 /** Mermaid looks for HTML, Markdown, formulas, icons and its own directives even inside quotes. */
-const MAY_MEAN_MORE = /[^\p{Letter}\p{Number} ]|[\uFB00-\uFB06]/gu;
+const MAY_MEAN_MORE = /[^\p{Letter}\p{Number} ]|(?<=direction) /gu;
 
 const label = (text: string): string =>
   `"${printable(text).replace(MAY_MEAN_MORE, (character) => `#${character.codePointAt(0)};`)}"`;

@@ -53,3 +53,6 @@ export function wrap(prose: string, width: number): string[] {
   }
   return lines;
 }
+
+export const shorten = (text: string, length: number): string =>
+  text.length <= length ? text : `${text.slice(0, length - 1).toWellFormed()}…`;

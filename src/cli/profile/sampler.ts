@@ -49,7 +49,7 @@ export class Sampler {
   };
 
   #sample(): Stats {
-    const stats = (this.#iterator as unknown as { stats(): Stats }).stats();
+    const stats = this.#iterator.stats();
     this.samples.push({
       atMs: stats.elapsedMs,
       elements: this.#iterator.position,

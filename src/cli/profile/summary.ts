@@ -1,4 +1,4 @@
-import { styled, table, wrap, type Text } from '../output/text.ts';
+import { shorten, styled, table, wrap, type Text } from '../output/text.ts';
 import {
   countOf,
   formatBytes,
@@ -10,10 +10,21 @@ import { columnsFor } from './columns.ts';
 import { bottleneckOf, rateOf, shareOf, type Measured } from './measure.ts';
 
 const PROSE_WIDTH = 80;
+const NAME_LENGTH = 32;
 
 /** Why no node is to blame. */
 export const acquittal = ({ elements }: Measured): string =>
   elements === 0 ? 'The pipeline gave no elements.' : 'The pipeline keeps up with its consumer.';
+
+/** Starting threads and loading modules is charged to the nodes that need them. */
+export function caveats({ firstElementMs, stoppedBy, stats }: Measured): string[] {
+  if (stoppedBy === 'end' || (firstElementMs ?? Infinity) < stats.elapsedMs / 4) return [];
+  const start =
+    firstElementMs === null
+      ? 'No element came in this time'
+      : `The first element took ${formatDuration(firstElementMs)}`;
+  return [`${start}, so these figures are much about starting. Profile for longer.`];
+}
 
 /** A profile as a terminal shows it. */
 export function summarize(measured: Measured): Text[] {
@@ -23,7 +34,8 @@ export function summarize(measured: Measured): Text[] {
   const columns = columnsFor(stats).filter(({ isKey }) => isKey);
   const heading = ['', 'Node', 'Runs on', ...columns.map(({ title }) => title)];
   const rows = stats.nodes.map((node): Text[] => {
-    const cells = [node.name, node.runsOn, ...columns.map(({ cell }) => cell(node, stats) ?? '')];
+    const name = shorten(node.name, NAME_LENGTH);
+    const cells = [name, node.runsOn, ...columns.map(({ cell }) => cell(node, stats) ?? '')];
     return node === culprit ? ['>', ...cells].map((text) => styled('red', text)) : ['', ...cells];
   });
   const busy = threads.allowed && formatPercent(shareOf(threads.busyMs / threads.allowed, stats));
@@ -47,7 +59,7 @@ export function summarize(measured: Measured): Text[] {
       styled('bold', 'Bottleneck: '),
       stats.bottleneck === null ? `none. ${acquittal(measured)}` : styled('red', stats.bottleneck),
     ],
-    ...stats.advice.flatMap((advice) =>
+    ...[...caveats(measured), ...stats.advice].flatMap((advice) =>
       wrap(advice, PROSE_WIDTH - 2).map((line, i) => `${i === 0 ? '-' : ' '} ${line}`),
     ),
   ];

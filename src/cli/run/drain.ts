@@ -1,4 +1,5 @@
 import { MillraceError } from '../../errors.ts';
+import type { Stats } from '../../stats/types.ts';
 import { withAdvice } from '../failure.ts';
 import { Bookmark } from './bookmark.ts';
 import type { Job, Outcome } from './job.ts';
@@ -48,6 +49,10 @@ async function drainFrom(bookmark: Bookmark | undefined, job: Job): Promise<Outc
   return {
     status: wasFinished ? 'already finished' : 'finished',
     elements: iterator.position,
+    dropped: droppedBy(iterator.stats()),
     checkpoint,
   };
 }
+
+const droppedBy = ({ nodes }: Stats): number =>
+  nodes.reduce((sum, node) => sum + (node.op === 'ignoreErrors' ? node.droppedElements! : 0), 0);

@@ -34,6 +34,8 @@ export interface Outcome {
   readonly elements: number;
   readonly shards?: number;
   readonly rejects?: number;
+  /** The failures that a drain dropped in this run. */
+  readonly dropped?: number;
   readonly output?: string;
   /** The folder in which a drain has left its place. */
   readonly checkpoint?: string;

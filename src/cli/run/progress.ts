@@ -42,6 +42,7 @@ export class Progress implements Disposable {
     this.resumedAt = iterator.position;
     if (this.#isQuiet) return;
     if (this.resumedAt > 0) this.warn(`Resuming after ${countOf(this.resumedAt, 'element')}.`);
+    void this.#forecast?.survey();
     this.#timer = setInterval(() => this.#tick(iterator), TICK_MS).unref();
   }
 
@@ -61,7 +62,7 @@ export class Progress implements Disposable {
   #tick(iterator: DatasetIterator<unknown>): void {
     const [{ position }, { elapsedMs }] = [iterator, this];
     const rate = this.#rate({ atMs: elapsedMs, position });
-    const total = this.#forecast?.total(iterator);
+    const total = this.#forecast?.total(iterator.stats());
     const width = this.#terminal.statusWidth;
     const line = progressLine({ position, rate, total, elapsedMs }, width);
     if (width !== undefined) this.#terminal.showStatus(line);

@@ -55,8 +55,12 @@ function describe(summary: Summary): string[] {
   const fresh = elements - resumedAt;
   const part = resumedAt === 0 ? '' : `, the last ${formatCount(fresh)}`;
   const pace = `${part} in ${formatDuration(elapsedMs)} (${formatRate((1000 * fresh) / elapsedMs)}).`;
-  if (output === undefined) return [`Drained ${all}${pace}`];
-  const lines = [`Wrote ${all} to ${output} as ${countOf(shards!, 'shard')}${pace}`];
-  if (rejects) lines.push(`Dropped ${countOf(rejects, 'failure')}: see rejects.jsonl there.`);
-  return lines;
+  if (output === undefined) {
+    const losses = summary.dropped ? [`Dropped ${countOf(summary.dropped, 'failure')}.`] : [];
+    return [`Drained ${all}${pace}`, ...losses];
+  }
+  const losses = rejects
+    ? [`Dropped ${countOf(rejects, 'failure')}: see rejects.jsonl there.`]
+    : [];
+  return [`Wrote ${all} to ${output} as ${countOf(shards!, 'shard')}${pace}`, ...losses];
 }

@@ -7,7 +7,7 @@ import {
   formatRate,
 } from '../../output/units.ts';
 import { bottleneckOf, rateOf, shareOf, type Measured } from '../measure.ts';
-import { acquittal } from '../summary.ts';
+import { acquittal, caveats } from '../summary.ts';
 import { diagram, VENUE_CLASSES } from './diagram.ts';
 import { html, Markup } from './markup.ts';
 import { STYLE } from './style.ts';
@@ -73,7 +73,9 @@ function verdict(measured: Measured): Markup {
   const { stats } = measured;
   const culprit = bottleneckOf(stats);
   const share = formatPercent(shareOf(culprit?.delayMs ?? 0, stats));
-  const advice = stats.advice.map((sentence) => html`<li>${sentence}</li>`);
+  const advice = [...caveats(measured), ...stats.advice].map(
+    (sentence) => html`<li>${sentence}</li>`,
+  );
   return html`<section class="verdict ${culprit ? 'culprit' : 'clear'}">
     <h2>${culprit ? html`The bottleneck is <em>${culprit.name}</em>` : 'No bottleneck'}</h2>
     <p>

@@ -62,8 +62,9 @@ section > h2, .title { margin-bottom: 0.625rem; }
 .figures > div { display: grid; }
 .figures b { font-size: 1.5rem; line-height: 1.3; }
 
-.diagram { --gap: 1.75rem; padding: 0.625rem 0 0.125rem; overflow-x: auto; }
+.diagram { --gap: 1.375rem; padding: 0.625rem 0 0.125rem; overflow-x: auto; }
 .chain { display: flex; flex-wrap: wrap; align-items: center; row-gap: 0.875rem; }
+.diagram > .chain + .chain { margin-top: 1rem; padding-top: 1rem; border-top: 1px solid var(--rule); }
 .step { position: relative; flex: none; }
 .step:not(:first-child) { padding-left: var(--gap); }
 .step:not(:first-child)::before, .step:not(:first-child)::after {
@@ -77,17 +78,22 @@ section > h2, .title { margin-bottom: 0.625rem; }
   border-right: 0;
 }
 .join {
-  display: grid; gap: 0.875rem; padding: 0.625rem 0.5rem 0.625rem 0;
+  display: grid; gap: 0.875rem; padding: 0.375rem 0.75rem 0.375rem 0;
   border-right: 2px solid var(--link); border-radius: 0 12px 12px 0;
 }
 .join > .chain::after {
-  content: ''; flex: 1 0 0.5rem; margin-right: -0.5rem; border-top: 2px solid var(--link);
+  content: ''; flex: 1 0 0.75rem; margin-right: -0.75rem; border-top: 2px solid var(--link);
 }
 .card {
-  position: relative; display: grid; min-width: 8.25rem; max-width: 13rem;
+  position: relative; display: grid; min-width: 8rem; max-width: 13.5rem;
   padding: 0.4375rem 0.625rem 0.5rem; background: var(--raised);
   border: 1px solid var(--rule); border-top: 3px solid var(--tone); border-radius: 7px;
 }
+.card b { font-size: 0.875rem; }
+.dense .kind { display: none; }
+.dense .card { padding-block: 0.25rem 0.375rem; }
+.dense .card.culprit { padding-top: 0.4375rem; }
+.dense .join { gap: 0.5rem; }
 .card > span { color: var(--soft); font-size: 0.75rem; }
 .card b, .row b { overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }
 .card .meter { margin-top: 0.3125rem; }
@@ -131,14 +137,14 @@ table { width: 100%; border-collapse: collapse; font-size: 0.8125rem; }
 th, td { padding: 0.3125rem 0.5rem; text-align: right; white-space: nowrap; }
 thead th { color: var(--soft); }
 tbody tr { border-top: 1px solid var(--rule); }
-tbody th { min-width: 8rem; white-space: normal; }
+tbody th { min-width: 11rem; white-space: normal; }
 tbody th, .words { text-align: left; }
 tr.culprit { background: var(--wash); }
 
 @media (max-width: 44rem) {
   .figures { grid-template-columns: repeat(2, minmax(0, 1fr)); }
   .charts { grid-template-columns: minmax(0, 1fr); }
-  .diagram { --gap: 1.25rem; }
+  .diagram { --gap: 1.125rem; }
   .card { min-width: 7.5rem; max-width: 11rem; }
   .bars { grid-template-columns: 1fr 1fr; gap: 0 0.5rem; }
   .row b { grid-column: 1 / -1; margin-top: 0.375rem; }
