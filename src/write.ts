@@ -1,4 +1,3 @@
-import { resolve } from 'node:path';
 import { isEndless } from './engine/count.ts';
 import type { Course } from './engine/course.ts';
 import { countPass } from './engine/epochs.ts';
@@ -13,11 +12,11 @@ import { checkFunction } from './graph/call.ts';
 import type { Node } from './graph/operator.ts';
 import { checkOptionNames, integer, oneOf } from './graph/params.ts';
 import { COMPRESSIONS, type Compression } from './io/compression.ts';
-import { checkFolder } from './io/file-list.ts';
+import { writableFolder } from './io/file-list.ts';
+import { diskFor } from './io/writing/disk-for.ts';
 import type { Disk } from './io/writing/disk.ts';
 import { ShardFolder } from './io/writing/folder.ts';
 import { claimHostFolder } from './io/writing/host-folders.ts';
-import { localDisk } from './io/writing/local-disk.ts';
 import type { Finished } from './io/writing/manifest.ts';
 import { FORMAT_NAMES, FORMATS, type WriteFormat } from './io/written/formats.ts';
 
@@ -82,9 +81,9 @@ export async function write(
   directory: string | URL,
   options: WriteOptions,
 ): Promise<WriteResult> {
-  const path = resolve(checkFolder(directory));
+  const path = writableFolder(directory);
   const { shard } = checkOptions(options).pass;
-  const disk = localDisk(shard ? await claimHostFolder(path, shard) : path);
+  const disk = diskFor(shard ? await claimHostFolder(path, shard) : path);
   try {
     return await writeTo(root, disk, options);
   } catch (error) {

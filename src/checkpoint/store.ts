@@ -1,11 +1,17 @@
-import { randomUUID } from 'node:crypto';
-import { mkdir, open, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
-import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { isUint8Array } from 'node:util/types';
 import { invalidArgument, messageOf, MillraceError, show } from '../errors.ts';
 import { checkOptionNames } from '../graph/params.ts';
+import {
+  absoluteFolder,
+  checkRemote,
+  isS3,
+  publicName,
+  textOf,
+  within,
+} from '../remote/location.ts';
 import { seal, unseal } from './envelope.ts';
+import { localFolder, type StoreFolder } from './folder.ts';
 
 export interface CheckpointStoreOptions {
   /** How many checkpoints stay on disk. The default is 3. */
@@ -28,7 +34,7 @@ const FILE_NAME = /^checkpoint-(\d{8,15})-step-(\d+)\.millrace(\.[\da-f-]{36}\.t
 /** The envelope version of bytes that came without an envelope of their own. */
 export const WRAPPED = 0xff_ff_ff_ff;
 
-/** Keeps the last few checkpoints in a folder. A folder has one writer at a time. */
+/** Keeps the last few checkpoints in a folder, on a disk or at an `s3://` URL. A folder has one writer at a time. */
 export class CheckpointStore {
   readonly directory: string;
   readonly #keep: number;
@@ -38,17 +44,13 @@ export class CheckpointStore {
   constructor(directory: string | URL, options: CheckpointStoreOptions = {}) {
     checkOptionNames(options, ['keep', 'onDamaged']);
     const { keep = 3, onDamaged } = options;
-    const path = directory instanceof URL ? fileURLToPath(directory) : directory;
-    if (typeof path !== 'string' || path === '') {
-      throw invalidArgument(`CheckpointStore needs the path of a folder, but got ${show(path)}.`);
-    }
+    this.directory = checkDirectory(directory);
     if (keep !== Infinity && !(Number.isInteger(keep) && keep >= 1)) {
       throw invalidArgument(`keep must be a positive integer or Infinity, but is ${show(keep)}.`);
     }
     if (onDamaged !== undefined && typeof onDamaged !== 'function') {
       throw invalidArgument(`onDamaged must be a function, but is ${show(onDamaged)}.`);
     }
-    this.directory = resolve(path);
     this.#keep = keep;
     this.#onDamaged = onDamaged;
   }
@@ -71,7 +73,7 @@ export class CheckpointStore {
     return this.#inTurn(async () => {
       const damaged: MillraceError[] = [];
       for (const { path } of await this.#checkpoints()) {
-        const loaded = await load(path);
+        const loaded = await load(await this.#folder(), path);
         if (!(loaded instanceof MillraceError)) return loaded;
         damaged.push(loaded);
         this.#onDamaged?.(loaded);
@@ -99,7 +101,7 @@ export class CheckpointStore {
             `It has the steps ${show(checkpoints.map((entry) => entry.step))}.`,
         );
       }
-      const loaded = await load(found.path);
+      const loaded = await load(await this.#folder(), found.path);
       if (loaded instanceof MillraceError) throw loaded;
       return loaded;
     });
@@ -113,13 +115,13 @@ export class CheckpointStore {
   }
 
   async #write(contents: Uint8Array, givenStep: number | undefined): Promise<void> {
-    await createFolder(this.directory);
+    const folder = await this.#folder();
     const entries = await this.#entries();
     const last = entries.find((entry) => entry.complete);
     const sequence = String((last?.sequence ?? 0) + 1).padStart(8, '0');
     const step = givenStep ?? (last?.step ?? 0) + 1;
-    await writeDurably(
-      join(this.directory, `checkpoint-${sequence}-step-${step}.millrace`),
+    await folder.add(
+      within(this.directory, `checkpoint-${sequence}-step-${step}.millrace`),
       contents,
     );
 
@@ -127,8 +129,12 @@ export class CheckpointStore {
       .filter((entry) => entry.complete && entry.step !== step)
       .slice(0, this.#keep - 1);
     for (const { path } of entries.filter((entry) => !kept.includes(entry))) {
-      await rm(path, { force: true });
+      await folder.remove(path);
     }
+  }
+
+  async #folder(): Promise<StoreFolder> {
+    return isS3(this.directory) ? (await import('./bucket-folder.ts')).bucketFolder : localFolder;
   }
 
   async #checkpoints(): Promise<Entry[]> {
@@ -137,21 +143,33 @@ export class CheckpointStore {
 
   /** The files that are the store's own, newest first. */
   async #entries(): Promise<Entry[]> {
-    const names = await readdir(this.directory).catch((error: NodeJS.ErrnoException) => {
-      if (error.code === 'ENOENT') return [];
-      throw error;
-    });
+    const names = await (await this.#folder()).names(this.directory);
     return names
       .map((name) => FILE_NAME.exec(name))
       .filter((match) => match !== null)
       .map(([name, sequence, step, temporary]) => ({
-        path: join(this.directory, name),
+        path: within(this.directory, name),
         sequence: Number(sequence),
         step: Number(step),
         complete: temporary === undefined,
       }))
       .toSorted((first, second) => second.sequence - first.sequence);
   }
+}
+
+function checkDirectory(directory: string | URL): string {
+  const isFileUrl = directory instanceof URL && directory.protocol === 'file:';
+  const path =
+    directory instanceof URL ? (isFileUrl ? fileURLToPath : textOf)(directory) : directory;
+  if (typeof path !== 'string' || path === '') {
+    throw invalidArgument(`CheckpointStore needs the path of a folder, but got ${show(path)}.`);
+  }
+  if (isS3(path)) return absoluteFolder(checkRemote(path));
+  if (!/^(?!file:)[a-z][a-z\d+.-]+:\/\//i.test(path)) return absoluteFolder(path);
+  throw new MillraceError(
+    'ERR_UNSUPPORTED',
+    `Cannot keep checkpoints in ${publicName(path)}. Give a path or an s3:// URL.`,
+  );
 }
 
 function checkStep(step: number): void {
@@ -174,8 +192,8 @@ function isCheckpoint(bytes: Uint8Array): boolean {
 }
 
 /** Damage is returned. A failure to read is thrown, since the file may well be sound. */
-async function load(path: string): Promise<Uint8Array | MillraceError> {
-  const contents = await readFile(path);
+async function load(folder: StoreFolder, path: string): Promise<Uint8Array | MillraceError> {
+  const contents = await folder.read(path);
   try {
     const { version, payload } = unseal(contents);
     return version === WRAPPED ? payload : contents;
@@ -183,42 +201,5 @@ async function load(path: string): Promise<Uint8Array | MillraceError> {
     return new MillraceError('ERR_CHECKPOINT_CORRUPT', `${path}: ${messageOf(error)}`, {
       source: { path },
     });
-  }
-}
-
-async function writeDurably(path: string, contents: Uint8Array): Promise<void> {
-  const temporary = `${path}.${randomUUID()}.tmp`;
-  try {
-    await writeFile(temporary, contents, { flush: true });
-    await rename(temporary, path);
-  } catch (error) {
-    await rm(temporary, { force: true });
-    throw error;
-  }
-  await syncFolder(dirname(path));
-}
-
-/** Gives the new folders, innermost first. One outlasts a power cut only once its parent is synced. */
-export async function createFolder(path: string): Promise<string[]> {
-  const outermost = await mkdir(path, { recursive: true });
-  const made: string[] = [];
-  if (outermost === undefined) return made;
-  for (let folder = path; folder.length >= outermost.length; folder = dirname(folder)) {
-    await syncFolder(dirname(folder));
-    made.push(folder);
-  }
-  return made;
-}
-
-export async function syncFolder(path: string): Promise<void> {
-  // Windows cannot sync a folder, and some network file systems answer EINVAL.
-  if (process.platform === 'win32') return;
-  const folder = await open(path);
-  try {
-    await folder.sync();
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== 'EINVAL') throw error;
-  } finally {
-    await folder.close();
   }
 }

@@ -1,7 +1,9 @@
 import { extname } from 'node:path';
 import { createGunzip, createInflate } from 'node:zlib';
+import { MillraceError } from '../errors.ts';
+import { publicName } from '../remote/location.ts';
 import { cutShort, inflate, invalidData } from './inflate.ts';
-import { BLOCK_BYTES, readBlocks, type StoredFile } from './storage.ts';
+import { BLOCK_BYTES, readBlocks, type Stamp, type StoredFile } from './storage.ts';
 import { readZstd } from './zstd.ts';
 
 export const COMPRESSIONS = ['gzip', 'zlib', 'zstd', 'none'] as const;
@@ -19,13 +21,24 @@ const BY_EXTENSION: Readonly<Record<string, Compression>> = {
 };
 
 export function compressionOf(path: string): Compression {
-  return BY_EXTENSION[extname(path).toLowerCase()] ?? 'none';
+  return BY_EXTENSION[extname(publicName(path)).toLowerCase()] ?? 'none';
+}
+
+/** Servers name a `.gz` file's own compression as its Content-Encoding, so that counts only once. */
+export function withEncoding(compression: Compression, { edition }: Stamp): Compression {
+  const encoding = edition?.encoding ?? compression;
+  if (compression === 'none' || compression === encoding) return encoding;
+  throw new MillraceError(
+    'ERR_UNSUPPORTED',
+    `it is compressed with ${compression}, and its server sends it compressed again with ${encoding}.`,
+  );
 }
 
 export function decompress(
   file: StoredFile,
-  compression: Exclude<Compression, 'none'>,
+  compression: Compression,
 ): AsyncGenerator<Buffer, void> {
+  if (compression === 'none') return readBlocks(file, 0);
   return compression === 'zstd' ? readZstd(file) : readDeflated(file, compression);
 }
 
@@ -33,7 +46,7 @@ async function* readDeflated(
   file: StoredFile,
   format: 'gzip' | 'zlib',
 ): AsyncGenerator<Buffer, void> {
-  if (file.size === 0) throw cutShort(format);
+  if (file.stamp.size === 0) throw cutShort(format);
   const stream = (format === 'gzip' ? createGunzip : createInflate)({ chunkSize: BLOCK_BYTES });
   yield* inflate(stream, readBlocks(file, 0), format);
   // zlib stops without a word at the end of its stream. Only padding may be left unread.

@@ -5,6 +5,8 @@ import {
   messageOf,
   MillraceError,
 } from '../errors.ts';
+import { RemoteError } from '../remote/failure.ts';
+import { publicName } from '../remote/location.ts';
 
 const CODES: Readonly<Record<string, ErrorCode>> = {
   ENOENT: 'ERR_NOT_FOUND',
@@ -29,11 +31,13 @@ export function isAbsence(thrown: unknown): boolean {
 
 export function codeOf(thrown: unknown): ErrorCode {
   if (thrown instanceof MillraceError) return thrown.code;
+  if (thrown instanceof RemoteError) return thrown.kind;
   return CODES[systemCodeOf(thrown)] ?? 'ERR_DATA_LOSS';
 }
 
 /** Gives whatever went wrong with a file or folder a stable code and a place. */
-export function fileError(thrown: unknown, source: ErrorSource): MillraceError {
+export function fileError(thrown: unknown, place: ErrorSource): MillraceError {
+  const source = { ...place, path: publicName(place.path) };
   const isOurs = thrown instanceof MillraceError;
   return new MillraceError(
     codeOf(thrown),

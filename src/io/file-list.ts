@@ -1,8 +1,8 @@
-import { basename, isAbsolute, resolve, sep } from 'node:path';
+import { basename, isAbsolute, sep } from 'node:path';
 import { whenReady } from '../awaitable.ts';
 import { digest } from '../digest.ts';
 import { invalidArgument, MillraceError, show } from '../errors.ts';
-import { createNode } from '../graph/node.ts';
+import { createNode, nodesOf } from '../graph/node.ts';
 import { defineOperator, type Cursor, type CursorContext, type Node } from '../graph/operator.ts';
 import { flag, type NodeOptions } from '../graph/params.ts';
 import type { ShuffleOptions } from '../operators/shuffle.ts';
@@ -10,12 +10,20 @@ import { indexedCursor } from '../operators/support/indexed.ts';
 import { ShuffleQueue } from '../operators/support/shuffle-queue.ts';
 import { shuffleWords, type ShuffleSeed } from '../operators/support/words.ts';
 import { toSeedPair } from '../random/seeds.ts';
+import {
+  absoluteFolder,
+  isHttp,
+  isRemote,
+  locate,
+  publicName,
+  textOf,
+} from '../remote/location.ts';
 import { scalarSpec } from '../tensor/spec.ts';
 import { listingName } from './cache/sources.ts';
 import { listFiles, listInputFiles } from './list-files.ts';
-import { toPath } from './pattern.ts';
+import { toLocation } from './pattern.ts';
 
-/** A path, a glob or a `file:` URL, or a list of these. */
+/** A path, a glob or a URL, or a list of these. */
 export type Patterns = string | URL | readonly (string | URL)[];
 
 export interface ListFilesOptions extends ShuffleOptions {
@@ -32,7 +40,7 @@ interface Params {
   readonly list: (signal: AbortSignal) => Promise<string[]>;
   readonly shuffle: ShuffleSeed | undefined;
   /** By which a cache downstream can list the files again. */
-  readonly listing?: string;
+  readonly listing?: string | undefined;
 }
 
 /** Enough to tell that the list has changed. It is null until the files have been listed. */
@@ -45,7 +53,8 @@ interface Listing {
 }
 
 /** Leaves out the folder that all the files share, so that the data may be moved. */
-export function summarize(files: readonly string[]): NonNullable<Summary> {
+export function summarize(listed: readonly string[]): NonNullable<Summary> {
+  const files = listed.some(isRemote) ? listed.map(publicName) : listed;
   const start = sharedFolder(files).length;
   return [files.length, digest(files.map((file) => file.slice(start)))];
 }
@@ -53,7 +62,7 @@ export function summarize(files: readonly string[]): NonNullable<Summary> {
 function sharedFolder(files: readonly string[]): string {
   let shared = files[0] ?? '';
   for (const file of files) while (!file.startsWith(shared)) shared = shared.slice(0, -1);
-  return shared.slice(0, shared.lastIndexOf(sep) + 1);
+  return shared.slice(0, shared.lastIndexOf(isRemote(shared) ? '/' : sep) + 1);
 }
 
 function shuffled(files: readonly string[], context: CursorContext, seed: ShuffleSeed): string[] {
@@ -110,7 +119,9 @@ const operator = defineOperator<Params, Summary>({
   spec: () => scalarSpec('string'),
   // An absolute pattern tells where the data lies, which may change. The summary checks its matches.
   identity: ({ patterns, shuffle }) => ({
-    patterns: patterns.map((pattern) => (isAbsolute(pattern) ? basename(pattern) : pattern)),
+    patterns: patterns.map((pattern) =>
+      isAbsolute(pattern) || isRemote(pattern) ? basename(publicName(pattern)) : pattern,
+    ),
     shuffle,
   }),
   isFixed: ({ shuffle }) => !shuffle,
@@ -118,7 +129,7 @@ const operator = defineOperator<Params, Summary>({
 });
 
 const checkLocation = (location: string | URL): string =>
-  toPath(location instanceof URL ? location.href : location);
+  toLocation(location instanceof URL ? textOf(location) : location);
 
 const checkPatterns = (given: Patterns): string[] => [given].flat().map(checkLocation);
 
@@ -131,12 +142,32 @@ export function checkFolder(directory: string | URL): string {
   throw invalidArgument(`directory must be the path of a folder, but got ${show(directory)}.`);
 }
 
+/** The absolute path or the URL of a folder that is to be written to. */
+export function writableFolder(directory: string | URL): string {
+  const path = absoluteFolder(checkFolder(directory));
+  if (!isHttp(path)) return path;
+  const message = `Cannot write to ${publicName(path)}: a web server can only be read. Give a path or an s3:// URL.`;
+  throw new MillraceError('ERR_UNSUPPORTED', message);
+}
+
 /** How a node lists its files, if it is a file list. */
 export const listerOf = (node: Node): Params['list'] | undefined =>
   node.op === operator.op ? (node.params as Params).list : undefined;
 
 export const listingOf = (node: Node): string | undefined =>
   node.op === operator.op ? (node.params as Params).listing : undefined;
+
+/** Whether a dataset of paths starts from remote ones, as far as that shows without running it. */
+export function namesRemoteFiles(root: Node): boolean {
+  return nodesOf(root).some(
+    ({ inputs, settings }) =>
+      inputs.length === 0 &&
+      Object.values(settings).some((setting) => {
+        const first: unknown = Array.isArray(setting) ? setting[0] : setting;
+        return typeof first === 'string' && isRemote(first);
+      }),
+  );
+}
 
 /** The files that match any of the patterns. */
 export function fileList(given: Patterns, options: ListFilesOptions): Node {
@@ -199,7 +230,11 @@ export function folderFileList(
     options: { name },
     params() {
       const cwd = checkCwd(folder);
-      return { patterns: [path], list: () => list(resolve(cwd, path)), shuffle: undefined };
+      return {
+        patterns: [path],
+        list: () => list(absoluteFolder(locate(cwd, path))),
+        shuffle: undefined,
+      };
     },
   });
 }

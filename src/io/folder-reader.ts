@@ -1,9 +1,9 @@
 import { type Dirent, lstat, readdir, readdirSync, realpathSync, type Stats } from 'node:fs';
-import { dirname } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { MillraceError } from '../errors.ts';
 import { fileError, isAbsence, systemCodeOf } from './file-error.ts';
 
-type Reply<T> = (error: NodeJS.ErrnoException | null, result: T) => void;
+export type Reply<T> = (error: NodeJS.ErrnoException | null, result: T) => void;
 
 /** How long the event loop is held at a time. */
 const SLICE_MS = 4;
@@ -17,13 +17,23 @@ export interface FolderReaderOptions {
   readonly signal: AbortSignal | undefined;
 }
 
+/** What globby walks. */
+export interface Walked {
+  readonly cwd: string;
+  /** The first thing that could not be read. It ends the walk, since the list would lack files. */
+  readonly failure: unknown;
+  readonly readdir: (path: string, options: unknown, reply: Reply<Dirent[]>) => void;
+  readonly lstat: (path: string, reply: Reply<Stats>) => void;
+  pathOf(match: string): string;
+}
+
 /**
  * The file system behind one globby walk. It adds what globby lacks: it ends symlink loops, stays out
  * of dot folders and stops on abort. A cached folder is read sooner than a trip to libuv's threads
  * takes, so reads are synchronous, in slices, for as long as they prove quick.
  */
-export class FolderReader {
-  /** The first thing that could not be read. It ends the walk, since the list would lack files. */
+export class FolderReader implements Walked {
+  readonly cwd: string;
   failure: MillraceError | undefined;
   readonly #options: FolderReaderOptions;
   readonly #requests: { path: string; reply: Reply<Dirent[]> }[] = [];
@@ -32,7 +42,12 @@ export class FolderReader {
   #isScheduled = false;
 
   constructor(options: FolderReaderOptions) {
+    this.cwd = options.root;
     this.#options = options;
+  }
+
+  pathOf(match: string): string {
+    return join(this.cwd, match);
   }
 
   /** As `fs.readdir` with file types, the one form that globby calls. */

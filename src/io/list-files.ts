@@ -1,12 +1,12 @@
-import { join, resolve } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Options as GlobbyOptions } from 'globby';
 import { invalidArgument, messageOf, MillraceError } from '../errors.ts';
-import { FolderReader } from './folder-reader.ts';
-import { resolvePattern, statIfPresent, type Target, toPath } from './pattern.ts';
+import { absoluteFolder, isHttp, isRemote, publicName } from '../remote/location.ts';
+import { FolderReader, type Walked } from './folder-reader.ts';
+import { resolvePattern, statIfPresent, toLocation, type Glob, type Target } from './pattern.ts';
 
 export interface ListOptions {
-  /** The folder that relative patterns start from, as a path or a `file:` URL. */
+  /** The folder that relative patterns start from, as a path or a URL. */
   readonly cwd?: string | undefined;
   readonly signal?: AbortSignal | undefined;
 }
@@ -25,7 +25,7 @@ export async function listFiles(
   patterns: readonly string[],
   { cwd = '.', allowEmpty = false, signal }: ListFilesOptions = {},
 ): Promise<string[]> {
-  const folder = resolve(toPath(cwd));
+  const folder = absoluteFolder(toLocation(cwd));
   const targets = await resolvePatterns(patterns, folder, signal);
   const files = await filesOf(targets, signal);
   if (files.length === 0 && !allowEmpty) throw await noMatch(patterns, targets, folder);
@@ -37,7 +37,7 @@ export async function listInputFiles(
   files: readonly string[],
   { cwd = '.', signal }: ListOptions = {},
 ): Promise<string[]> {
-  const folder = resolve(toPath(cwd));
+  const folder = absoluteFolder(toLocation(cwd));
   const lists: string[][] = [];
   for (const [index, target] of (await resolvePatterns(files, folder, signal)).entries()) {
     const matches = await filesOf([target], signal);
@@ -56,7 +56,9 @@ async function resolvePatterns(
   const targets: Target[] = [];
   for (let start = 0; start < patterns.length; start += CONCURRENCY) {
     const group = patterns.slice(start, start + CONCURRENCY);
-    targets.push(...(await Promise.all(group.map((pattern) => resolvePattern(pattern, folder)))));
+    targets.push(
+      ...(await Promise.all(group.map((pattern) => resolvePattern(pattern, folder, signal)))),
+    );
     signal?.throwIfAborted();
   }
   return targets;
@@ -67,32 +69,33 @@ async function filesOf(
   signal: AbortSignal | undefined,
 ): Promise<string[]> {
   const files = new Set<string>();
-  const globsByRoot = new Map<string, string[]>();
+  const walks = new Map<string, Glob[]>();
   for (const target of targets) {
     if (target.kind === 'file') files.add(target.path);
     if (target.kind === 'glob') {
-      const globs = globsByRoot.get(target.root) ?? [];
-      globs.push(target.glob);
-      globsByRoot.set(target.root, globs);
+      const start = `${target.root}\0${target.prefix}`;
+      const globs = walks.get(start) ?? [];
+      globs.push(target);
+      walks.set(start, globs);
     }
   }
-  for (const [root, globs] of globsByRoot) await addMatches(files, root, globs, signal);
+  for (const globs of walks.values()) await addMatches(files, globs, signal);
   return sortByBytes([...files]);
 }
 
 /** One walk serves all the globs that share a root. */
 async function addMatches(
   files: Set<string>,
-  root: string,
-  globs: readonly string[],
+  targets: readonly Glob[],
   signal: AbortSignal | undefined,
 ): Promise<void> {
+  const [{ root }] = targets;
+  const globs = targets.map(({ glob }) => glob);
   // Every pool thread loads this module, and few of them list files.
   const { globbyStream } = await import('globby');
-  const dotNames = globs.some((glob) => /(?:^|[/{,])\\?\./.test(glob));
-  const reader = new FolderReader({ root, dotNames, signal });
+  const reader = await readerFor(targets[0], globs, signal);
   const options: GlobbyOptions = {
-    cwd: root,
+    cwd: reader.cwd,
     fs: { readdir: reader.readdir, lstat: reader.lstat } as GlobbyOptions['fs'],
     concurrency: CONCURRENCY,
     expandDirectories: false,
@@ -104,7 +107,7 @@ async function addMatches(
   try {
     let count = 0;
     for await (const match of globbyStream(globs, options)) {
-      files.add(join(root, match));
+      files.add(reader.pathOf(match));
       // A folder's matches arrive all at once, however many they are.
       count += 1;
       if (count % MATCHES_PER_TURN === 0) await nextTurn();
@@ -117,7 +120,23 @@ async function addMatches(
   if (reader.failure !== undefined) throw reader.failure;
 }
 
+async function readerFor(
+  { root, prefix }: Glob,
+  globs: readonly string[],
+  signal: AbortSignal | undefined,
+): Promise<Walked> {
+  const dotNames = globs.some((glob) => /(?:^|[/{,])\\?\./.test(glob));
+  if (prefix === undefined) return new FolderReader({ root, dotNames, signal });
+  const { BucketReader } = await import('./remote/bucket-reader.ts');
+  return new BucketReader({ root, dotNames, signal, globs, prefix });
+}
+
 function sortByBytes(paths: string[]): string[] {
+  if (paths.some(isHttp)) {
+    // A URL that is signed afresh keeps its place.
+    const keyed = paths.map((path) => ({ path, key: Buffer.from(publicName(path)) }));
+    return keyed.sort((a, b) => a.key.compare(b.key)).map(({ path }) => path);
+  }
   // UTF-16 order, which is far cheaper, differs from UTF-8 order only at surrogates.
   if (!paths.some((path) => /[\uD800-\uDFFF]/.test(path))) return paths.sort();
   return paths
@@ -132,12 +151,16 @@ async function noMatch(
   folder: string,
 ): Promise<MillraceError> {
   const named = patterns.find((_, index) => targets[index].kind === 'folder');
-  const start = await statIfPresent(folder);
-  let message = `No file matches ${quote(patterns)} in ${folder}.`;
+  const isRemoteOnly = patterns.length > 0 && patterns.every(isRemote);
+  let message = `No file matches ${quote(patterns)}${isRemoteOnly ? '' : ` in ${publicName(folder)}`}.`;
   if (named !== undefined) {
     message += ` "${named}" is a folder: write "${named.replace(/\/?$/, '/**')}" for the files in it.`;
-  } else if (!start?.isDirectory()) {
-    message += ` That cwd ${start === undefined ? 'does not exist' : 'is not a folder'}.`;
+  } else if (patterns.some((pattern) => isHttp(pattern) && /[*{[]/.test(publicName(pattern)))) {
+    message += ' A web server cannot be listed, so give the URL of each file.';
+  } else if (!isRemoteOnly && !isRemote(folder)) {
+    const start = await statIfPresent(folder);
+    if (start === undefined) message += ' That cwd does not exist.';
+    else if (!start.isDirectory()) message += ' That cwd is not a folder.';
   }
   return new MillraceError('ERR_NOT_FOUND', message);
 }
@@ -145,7 +168,7 @@ async function noMatch(
 /** Patterns in full, since `show` would cut a long one off before its end. */
 function quote(patterns: readonly string[]): string {
   if (patterns.length === 0) return 'an empty list of patterns';
-  const shown = patterns.slice(0, 5).map((pattern) => `"${pattern}"`);
+  const shown = patterns.slice(0, 5).map((pattern) => `"${publicName(pattern)}"`);
   if (patterns.length > shown.length) shown.push(`${patterns.length - shown.length} more`);
   return shown.join(' or ');
 }

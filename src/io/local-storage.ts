@@ -1,12 +1,8 @@
 import type { Stats } from 'node:fs';
 import { constants, type FileHandle, open, stat } from 'node:fs/promises';
-import { crc32 } from 'node:zlib';
 import { MillraceError } from '../errors.ts';
-import type { Stamp, Storage, StoredFile } from './storage.ts';
-
-// Checkpoints hold identities, so these never change.
-const SAMPLE_COUNT = 16;
-const SAMPLE_BYTES = 64 * 1024;
+import { identify } from './identity.ts';
+import type { Stamp, Storage, StoredFile, Version } from './storage.ts';
 
 // Node prints a warning, or throws, when it collects a handle that is still open.
 const abandoned = new FinalizationRegistry(release);
@@ -28,7 +24,7 @@ export const localStorage: Storage = {
       const version = versionOf(stats);
       if (version === known?.version) return new LocalFile(handle, known);
       const size = Math.min(stats.size, known?.size ?? Infinity);
-      const identity = await identify(handle, size);
+      const identity = await identify(size, (...range) => readExactly(handle, ...range));
       if (known === undefined || identity === known.identity) {
         return new LocalFile(handle, { size, identity, version });
       }
@@ -45,9 +41,7 @@ const versionOf = ({ size, mtimeMs }: Stats): string => `${size}:${mtimeMs}`;
 const STATS_AT_ONCE = 256;
 
 /** Undefined for a path that leads to no file. */
-export async function versionsOf(
-  paths: readonly string[],
-): Promise<(Omit<Stamp, 'identity'> | undefined)[]> {
+export async function localVersions(paths: readonly string[]): Promise<(Version | undefined)[]> {
   const versions = [];
   for (let start = 0; start < paths.length; start += STATS_AT_ONCE) {
     const some = paths.slice(start, start + STATS_AT_ONCE);
@@ -59,15 +53,11 @@ export async function versionsOf(
 }
 
 class LocalFile implements StoredFile {
-  readonly size: number;
-  readonly identity: string;
-  readonly version: string;
+  readonly stamp: Stamp;
   readonly #handle: FileHandle;
 
-  constructor(handle: FileHandle, { size, identity, version }: Stamp) {
-    this.size = size;
-    this.identity = identity;
-    this.version = version;
+  constructor(handle: FileHandle, stamp: Stamp) {
+    this.stamp = stamp;
     this.#handle = handle;
     abandoned.register(this, handle, this);
   }
@@ -79,20 +69,6 @@ class LocalFile implements StoredFile {
   close(): void {
     if (abandoned.unregister(this)) release(this.#handle);
   }
-}
-
-/** The size and a checksum: of a small file whole, and of a large one in even samples. */
-async function identify(handle: FileHandle, size: number): Promise<string> {
-  const stride = (size - SAMPLE_BYTES) / (SAMPLE_COUNT - 1);
-  const samples = await Promise.all(
-    stride <= SAMPLE_BYTES
-      ? [readExactly(handle, 0, size)]
-      : Array.from({ length: SAMPLE_COUNT }, (_, index) =>
-          readExactly(handle, Math.round(index * stride), SAMPLE_BYTES),
-        ),
-  );
-  const checksum = samples.reduce((sum, sample) => crc32(sample, sum), 0);
-  return `${size}:${checksum.toString(16)}`;
 }
 
 async function readExactly(handle: FileHandle, offset: number, length: number): Promise<Buffer> {

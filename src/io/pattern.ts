@@ -3,16 +3,29 @@ import { stat } from 'node:fs/promises';
 import { join, parse, resolve, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { invalidArgument, messageOf, MillraceError, show } from '../errors.ts';
+import { checkRemote, isRemote, locate, publicName } from '../remote/location.ts';
 import { fileError, isAbsence } from './file-error.ts';
+import { toGlob } from './glob.ts';
 
 /** What a path, glob or URL stands for. Paths are absolute, and a glob is relative to its root. */
-export type Target =
-  | { readonly kind: 'file' | 'folder'; readonly path: string }
-  | { readonly kind: 'glob'; readonly root: string; readonly glob: string };
+export type Target = { readonly kind: 'file' | 'folder' | 'missing'; readonly path: string } | Glob;
 
-export async function resolvePattern(pattern: string, cwd: string): Promise<Target> {
-  const written = toPath(pattern);
-  const path = resolve(cwd, written);
+export interface Glob {
+  readonly kind: 'glob';
+  readonly root: string;
+  readonly glob: string;
+  /** In a bucket, what the names in the root must start with. */
+  readonly prefix?: string;
+}
+
+export async function resolvePattern(
+  pattern: string,
+  cwd: string,
+  signal?: AbortSignal,
+): Promise<Target> {
+  const written = toLocation(pattern);
+  const path = locate(cwd, written);
+  if (isRemote(path)) return (await import('./remote/resolve.ts')).resolveRemote(path, signal);
   const found = await statIfPresent(path);
   if (found !== undefined) return { kind: found.isDirectory() ? 'folder' : 'file', path };
 
@@ -27,6 +40,13 @@ export async function resolvePattern(pattern: string, cwd: string): Promise<Targ
     segments.shift();
   }
   return { kind: 'glob', root, glob: toGlob(segments) };
+}
+
+/** As `toPath`, but it also takes the URL of a remote file or folder. */
+export function toLocation(location: string): string {
+  return typeof location === 'string' && isRemote(location)
+    ? checkRemote(location)
+    : toPath(location);
 }
 
 /** Turns a `file:` URL into its path, and leaves a path as it is. */
@@ -44,25 +64,13 @@ export function toPath(location: string): string {
   if (/^[a-z][a-z\d+.-]+:\/\//i.test(location)) {
     throw new MillraceError(
       'ERR_UNSUPPORTED',
-      `Cannot use ${show(location)}: only local paths and file: URLs are supported.`,
+      `Cannot use ${show(publicName(location))}: ` +
+        (isRemote(location)
+          ? 'only local paths and file: URLs are supported here.'
+          : 'only local paths and file:, s3:, http: and https: URLs are supported.'),
     );
   }
   return location;
-}
-
-function toGlob(segments: readonly string[]): string {
-  // A run of ** means the same as one, and would make the matcher backtrack.
-  const kept = segments.filter(
-    (segment, index) => segment !== '**' || segments[index - 1] !== '**',
-  );
-  return kept.join('/').replaceAll(/\\.|\[[^\]/]+\]|[()|+"'`]|^!/g, protect);
-}
-
-/** globby takes some punctuation for regular expression or shell syntax, but names are full of it. */
-function protect(token: string): string {
-  if (token.length > 1) return token;
-  // In a folder's name, globby takes the backslash off only these.
-  return '()|!'.includes(token) ? `\\${token}` : `[${token}]`;
 }
 
 export async function statIfPresent(path: string): Promise<Stats | undefined> {

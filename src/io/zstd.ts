@@ -2,13 +2,15 @@ import type { Transform } from 'node:stream';
 import zlib, { type ZlibOptions } from 'node:zlib';
 import { MillraceError } from '../errors.ts';
 import { cutShort, inflate, invalidData } from './inflate.ts';
-import { BLOCK_BYTES, type StoredFile } from './storage.ts';
+import { BLOCK_BYTES, readBlocks, type StoredFile } from './storage.ts';
 
 // The layout is that of RFC 8878, section 3.1.
 const FRAME_MAGIC = 0xfd_2f_b5_28;
 const SKIPPABLE_MAGIC = 0x18_4d_2a_50;
 const BLOCK_HEADER_BYTES = 3;
 const REPEATED_BYTE_BLOCK = 1;
+/** The largest block, which is then never in more than two pieces. */
+const READ_BYTES = 128 * 1024;
 /** The reference decoder's own default. */
 const MAX_WINDOW_BYTES = 128 * 1024 * 1024;
 
@@ -26,7 +28,7 @@ export async function* readZstd(file: StoredFile): AsyncGenerator<Buffer, void> 
   do {
     const magic = (await cursor.peek(4)).readUInt32LE();
     if (magic >>> 4 === SKIPPABLE_MAGIC >>> 4) {
-      cursor.skip(8 + (await cursor.peek(8)).readUInt32LE(4));
+      await cursor.skip(8 + (await cursor.peek(8)).readUInt32LE(4));
     } else if (magic !== FRAME_MAGIC) {
       throw invalidData('zstd', 'unknown frame header');
     } else if (createZstdDecompress === undefined) {
@@ -34,7 +36,7 @@ export async function* readZstd(file: StoredFile): AsyncGenerator<Buffer, void> 
     } else {
       yield* inflate(createZstdDecompress({ chunkSize: BLOCK_BYTES }), readFrame(cursor), 'zstd');
     }
-  } while (!cursor.isAtEnd);
+  } while (await cursor.has(1));
 }
 
 /** A frame's blocks, the first with the frame's header and the last with its checksum. */
@@ -48,7 +50,7 @@ async function* readFrame(cursor: Cursor): AsyncGenerator<Buffer, void> {
     isLast = (header & 1) === 1;
     const contentBytes = ((header >> 1) & 0b11) === REPEATED_BYTE_BLOCK ? 1 : header >> 3;
     const block = await cursor.peek(contentStart + contentBytes + (isLast ? checksumBytes : 0));
-    cursor.skip(block.length);
+    await cursor.skip(block.length);
     yield block;
   }
 }
@@ -93,29 +95,32 @@ async function* decodeInJavaScript(frame: AsyncIterable<Buffer>): AsyncGenerator
 
 /** Small reads at a moving offset, served from large ones. */
 class Cursor {
-  readonly #file: StoredFile;
-  #offset = 0;
+  readonly #blocks: AsyncGenerator<Buffer, void>;
   #ahead: Buffer = Buffer.alloc(0);
 
   constructor(file: StoredFile) {
-    this.#file = file;
+    this.#blocks = readBlocks(file, 0, READ_BYTES);
   }
 
-  get isAtEnd(): boolean {
-    return this.#offset === this.#file.size;
+  async has(length: number): Promise<boolean> {
+    while (this.#ahead.length < length) {
+      const { done, value } = await this.#blocks.next();
+      if (done) return false;
+      this.#ahead = this.#ahead.length === 0 ? value : Buffer.concat([this.#ahead, value]);
+    }
+    return true;
   }
 
   async peek(length: number): Promise<Buffer> {
-    const left = this.#file.size - this.#offset;
-    if (length > left) throw cutShort('zstd');
-    if (length > this.#ahead.length) {
-      this.#ahead = await this.#file.read(this.#offset, Math.min(left, length + BLOCK_BYTES));
-    }
+    if (!(await this.has(length))) throw cutShort('zstd');
     return this.#ahead.subarray(0, length);
   }
 
-  skip(length: number): void {
-    this.#offset += length;
-    this.#ahead = this.#ahead.subarray(length);
+  async skip(length: number): Promise<void> {
+    for (let left = length; left > 0;) {
+      const { length: passed } = await this.peek(Math.min(left, READ_BYTES));
+      this.#ahead = this.#ahead.subarray(passed);
+      left -= passed;
+    }
   }
 }

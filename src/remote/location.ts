@@ -1,4 +1,5 @@
 import { dirname, isAbsolute, join, posix, resolve } from 'node:path';
+import { invalidArgument, show } from '../errors.ts';
 
 // A location is a local path, an `http(s)://` URL, or `s3://BUCKET/KEY` with the key as it is stored.
 
@@ -9,6 +10,21 @@ export const isRemote = (location: string): boolean => /^(?:s3|https?):\/\//i.te
 export function splitS3(location: string): { Bucket: string; Key: string } {
   const [, Bucket, Key] = /^s3:\/\/([^/]*)\/?(.*)$/is.exec(location)!;
   return { Bucket, Key };
+}
+
+/** Gives a remote location back if it is well formed. */
+export function checkRemote(location: string): string {
+  const refuse = (problem: string): never => {
+    throw invalidArgument(`Cannot use ${show(publicName(location))}: ${problem}`);
+  };
+  if (isHttp(location)) return URL.canParse(location) ? location : refuse('it is no valid URL.');
+  const { Bucket } = splitS3(location);
+  if (/^[\w.-]+$/.test(Bucket)) return `s3${location.slice(2)}`;
+  return refuse(
+    /[:@]/.test(Bucket)
+      ? 'an s3:// URL has no credentials or port. Give those in the AWS_ settings.'
+      : 'it must start with the name of a bucket, which takes no wildcards.',
+  );
 }
 
 /** Only a `URL` escapes a key. */

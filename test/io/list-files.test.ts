@@ -3,66 +3,22 @@ import { join, relative } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import test from 'ava';
 import { listFiles, listInputFiles } from '../../src/io/list-files.ts';
+import { CASES, TREE, WIDE_CASES, WIDE_TREE } from './globs.ts';
 import { createTree } from './helpers.ts';
 
-const TREE = [
-  '!x.txt',
-  '.cache/z.rec',
-  '.hidden.txt',
-  'B.txt',
-  'a.txt',
-  'copy (2).txt',
-  'copy 2.txt',
-  'folder.txt/inner.md',
-  'img1.md',
-  'img[1].md',
-  'set [old]/0.rec',
-  'train-extra/0.rec',
-  'train/.git/1.rec',
-  'train/0.rec',
-  'train/deep/er/2.rec',
-  '{a,b}.md',
-];
-
-const RECORDS = ['set [old]/0.rec', 'train-extra/0.rec', 'train/0.rec', 'train/deep/er/2.rec'];
-
-const CASES: [patterns: string[], files: string[]][] = [
-  [['*.txt'], ['!x.txt', 'B.txt', 'a.txt', 'copy (2).txt', 'copy 2.txt']],
-  [['?.txt'], ['B.txt', 'a.txt']],
-  [['[!a-c].txt'], ['B.txt']],
-  [['{a,B,none}.txt'], ['B.txt', 'a.txt']],
-  [['train/**/{0..2}.rec'], RECORDS.slice(2)],
-  [['*/*.rec'], RECORDS.slice(0, 3)],
-  [['**/*.rec'], RECORDS],
-  [[`${'**/'.repeat(16)}*.rec`], RECORDS],
-  [['train/**'], RECORDS.slice(2)],
-  [['.*'], ['.hidden.txt']],
-  [['.cache/*'], ['.cache/z.rec']],
-  [
-    ['**/.git/*', '**/0.rec'],
-    [...RECORDS.slice(0, 2), 'train/.git/1.rec', 'train/0.rec'],
-  ],
-  [
-    ['img[1].md', '{a,b}.md'],
-    ['img[1].md', '{a,b}.md'],
-  ],
-  [['set [old]/*'], ['set [old]/0.rec']],
-  [['img\\[?\\].md'], ['img[1].md']],
-  [['copy (?).txt'], ['copy (2).txt']],
-  [['{a.txt,train}/0.rec'], ['train/0.rec']],
-  [['!*'], ['!x.txt']],
-  [['a.*', './a.txt', 'train/../a.*', '[a]*', '*.none'], ['a.txt']],
-  [['train', 'a.txt/*', 'missing/*', '*.TXT', '*/'], []],
-];
-
-for (const [patterns, files] of CASES) {
-  test(`matches ${patterns.join(' and ')}`, async (t) => {
-    const cwd = createTree(t, TREE);
-    t.deepEqual(
-      await listFiles(patterns, { cwd, allowEmpty: true }),
-      files.map((file) => join(cwd, file)),
-    );
-  });
+for (const [tree, cases] of [
+  [TREE, CASES],
+  [WIDE_TREE, WIDE_CASES],
+] as const) {
+  for (const [patterns, files] of cases) {
+    test(`matches ${patterns.join(' and ')}`, async (t) => {
+      const cwd = createTree(t, tree);
+      t.deepEqual(
+        await listFiles(patterns, { cwd, allowEmpty: true }),
+        files.map((file) => join(cwd, file)),
+      );
+    });
+  }
 }
 
 test('punctuation that is no wildcard stands for itself anywhere in a glob', async (t) => {
@@ -126,7 +82,7 @@ test('refuses what is no pattern', async (t) => {
   for (const pattern of ['', 'a\0b', 'file:///a%2Fb', '{1..99999}']) {
     await t.throwsAsync(listFiles([pattern], { cwd }), { code: 'ERR_INVALID_ARGUMENT' });
   }
-  await t.throwsAsync(listFiles(['s3://bucket/*'], { cwd }), { code: 'ERR_UNSUPPORTED' });
+  await t.throwsAsync(listFiles(['ftp://host/*'], { cwd }), { code: 'ERR_UNSUPPORTED' });
 });
 
 test('follows links, and passes over those that are broken or lead back', async (t) => {

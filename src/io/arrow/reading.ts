@@ -52,8 +52,9 @@ export async function openArrow(
 ): Promise<Preface<ArrowLayout, ArrowPlace>> {
   const id = randomUUID();
   const plan = await planOf({ contents, options, layout: { id } });
-  const canSeek = contents.size !== undefined;
-  const blocks = plan.blocks ?? (canSeek ? await walk(contents, plan.start) : undefined);
+  // A request for each message would hold up the first record.
+  const canWalk = contents.size !== undefined && !contents.isRemote;
+  const blocks = plan.blocks ?? (canWalk ? await walk(contents, plan.start) : undefined);
   if (blocks === undefined) return { layout: { id }, start: { offset: plan.start } };
   const [offset = plan.start, ...boundaries] = blocks.batches;
   return { layout: { id, dictionaries: blocks.dictionaries }, start: { offset }, boundaries };

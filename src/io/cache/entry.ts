@@ -13,7 +13,7 @@ import type { ShardFolder } from '../writing/folder.ts';
 import { Grouper } from '../writing/groups.ts';
 import type { Shard } from '../writing/manifest.ts';
 import type { Piece } from '../writing/shard-format.ts';
-import { isFile, versionOf, WORKING_FOLDER } from './sources.ts';
+import { isFile, storedName, versionOf, WORKING_FOLDER } from './sources.ts';
 
 /** What the manifest of an entry keeps. This and `StoredFailure` are stored formats. */
 export interface Job {
@@ -84,7 +84,8 @@ export class Filler implements Entry {
   }
 
   /** Of two versions the first counts, since some elements came from it. */
-  note(name: string, version: string): void {
+  note(source: string, version: string): void {
+    const name = storedName(source);
     if (this.files.has(name)) return;
     this.files.set(name, version);
     this.note(WORKING_FOLDER, process.cwd());

@@ -1,14 +1,14 @@
 import { rename, rm } from 'node:fs/promises';
-import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { MillraceError } from '../../errors.ts';
 import type { Origin } from '../../graph/operator.ts';
+import { isS3, within } from '../../remote/location.ts';
 import { msgpackShards } from '../msgpack/shards.ts';
-import { readText } from '../writing/disk.ts';
+import { diskFor } from '../writing/disk-for.ts';
+import { diskError, readText, type Disk } from '../writing/disk.ts';
 import { ShardFolder } from '../writing/folder.ts';
-import { localDisk } from '../writing/local-disk.ts';
-import { isBusy } from '../writing/lock.ts';
-import { REJECTS, type Finished, type Manifest } from '../writing/manifest.ts';
+import { isBusy, isLockFile } from '../writing/lock.ts';
+import { MANIFEST, REJECTS, type Finished, type Manifest } from '../writing/manifest.ts';
 import { Filler, settling, type Entry, type Job, type StoredFailure } from './entry.ts';
 import type { CacheKey } from './key.ts';
 import { areUnchanged } from './sources.ts';
@@ -32,7 +32,7 @@ const SETTINGS = { format: 'msgpack', compression: 'none', shardSize: 0 };
  */
 export async function findEntry(directory: string, wish: Wish): Promise<Entry | undefined> {
   for (let attempt = 0; ; attempt++) {
-    const path = join(directory, attempt === 0 ? wish.key.name : `${wish.key.name}-${attempt}`);
+    const path = within(directory, attempt === 0 ? wish.key.name : `${wish.key.name}-${attempt}`);
     try {
       const entry = await openEntry(path, wish);
       if (entry !== undefined) return entry;
@@ -47,7 +47,7 @@ export async function findEntry(directory: string, wish: Wish): Promise<Entry | 
 async function openEntry(path: string, wish: Wish): Promise<Entry | undefined> {
   await settling.get(path);
   let manifest: Manifest | undefined;
-  const opened = await ShardFolder.open(localDisk(path), {
+  const opened = await ShardFolder.open(diskFor(path), {
     settings: SETTINGS,
     extension: msgpackShards.extension,
     checkJob: (found) => void (manifest = found),
@@ -91,18 +91,29 @@ function describe(path: string, manifest: Manifest): Description {
 
 async function suits({ origin, files }: Description, wish: Wish): Promise<boolean> {
   if (wish.isBound && !isDeepStrictEqual(origin, wish.origin)) return false;
-  return areUnchanged(files);
+  return areUnchanged(files, wish.key.urls, wish.signal);
 }
 
 async function readFailures(path: string, count: number): Promise<StoredFailure[]> {
-  const lines = count === 0 ? [] : (await readText(localDisk(path), REJECTS)).split('\n', count);
+  const lines = count === 0 ? [] : (await readText(diskFor(path), REJECTS)).split('\n', count);
   return lines.map((line) => JSON.parse(line) as StoredFailure);
 }
 
 /** In one step, so that a kill leaves nothing half removed under the entry's name. */
 async function discard(path: string): Promise<void> {
+  if (isS3(path)) return discardObjects(diskFor(path));
   const aside = `${path}.discarded`;
   await rm(aside, { recursive: true, force: true });
   await rename(path, aside);
   await rm(aside, { recursive: true, force: true });
+}
+
+/** A kill after the first step leaves shards without a manifest, which no run takes for an entry. */
+async function discardObjects(disk: Disk): Promise<void> {
+  try {
+    await disk.remove(MANIFEST);
+    for (const name of await disk.list()) if (!isLockFile(name)) await disk.remove(name);
+  } catch (error) {
+    throw diskError(error, disk);
+  }
 }

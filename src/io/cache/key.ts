@@ -6,10 +6,12 @@ import { kernelOf } from '../../graph/functions.ts';
 import { callOf, nodeOf, placesOf } from '../../graph/node.ts';
 import type { Node } from '../../graph/operator.ts';
 import { findAddress } from '../../kernels/exports.ts';
+import { isHttp, publicName } from '../../remote/location.ts';
 import { isTensor } from '../../tensor/tensor.ts';
 import { listerOf, listingOf } from '../file-list.ts';
-import { versionsOf } from '../local-storage.ts';
+import { versionsOf } from '../stored-files.ts';
 import { sampleContents } from '../writing/inputs.ts';
+import { storedName } from './sources.ts';
 
 /** What tells one dataset's cached elements from another's. What goes into it is a stored format. */
 export interface CacheKey {
@@ -18,6 +20,8 @@ export interface CacheKey {
   readonly files: ReadonlySet<string>;
   /** The names of the listings that it accounts for. */
   readonly listings: ReadonlySet<string>;
+  /** The URLs that the dataset mentions, by the names that an entry would store. */
+  readonly urls: ReadonlyMap<string, string>;
   /** Digests of those files' sizes and of a sample of their contents, which a copy keeps. */
   readonly sizes: string;
   readonly sample: string;
@@ -39,17 +43,18 @@ export async function keyOf(root: Node, given: unknown, signal: AbortSignal): Pr
     Promise.all(recipe.listers.map((list) => list(signal).catch(() => []))),
   ]);
   const paths = [...new Set([...listed.flat(), ...recipe.mentioned])];
-  const versions = await versionsOf(paths);
+  const versions = await versionsOf(paths, signal);
   const files = paths.filter((_, i) => versions[i] !== undefined);
   const found = versions.filter((version) => version !== undefined);
-  const contents = [parts, given, files, found.map(({ version }) => version)];
+  const contents = [parts, given, files.map(publicName), found.map(({ version }) => version)];
   return {
     // In hexadecimal, since some file systems cannot tell the cases of a letter apart.
     name: createHash('sha256').update(digest(contents)).digest('hex').slice(0, 18),
     files: new Set(files),
     listings: recipe.listings,
+    urls: new Map(recipe.urls.map((url) => [storedName(url), url])),
     sizes: digest(found.map(({ size }) => size)),
-    sample: digest(await sampleContents(files)),
+    sample: digest(await sampleContents(files, signal)),
     isRepeatable: recipe.isRepeatable,
   };
 }
@@ -72,6 +77,8 @@ class Recipe {
   readonly listings = new Set<string>();
   /** Strings in sources and in kernels' arguments that may name files. */
   readonly mentioned: string[] = [];
+  /** No request is made for one of these unless a reader has read it. */
+  readonly urls: string[] = [];
   isRepeatable = true;
   readonly #seen = new Set<unknown>();
 
@@ -93,6 +100,7 @@ class Recipe {
 
   #add(value: unknown, depth: number): void {
     if (typeof value === 'function') return this.#addFunction(value, depth);
+    if (typeof value === 'string' && isHttp(value)) return void this.urls.push(value);
     if (typeof value === 'string' && value.length < LONGEST_PATH && LIKE_A_PATH.test(value)) {
       this.mentioned.push(resolve(value));
     }

@@ -1,4 +1,3 @@
-import { resolve } from 'node:path';
 import { whenReady, type Awaitable } from '../../awaitable.ts';
 import { invalidArgument, MillraceError, show } from '../../errors.ts';
 import { END, type Chunk } from '../../graph/chunk.ts';
@@ -14,7 +13,7 @@ import {
 import type { NodeOptions } from '../../graph/params.ts';
 import type { Picks } from '../../graph/picks.ts';
 import { sameCardinality } from '../../operators/support/cardinality.ts';
-import { checkFolder } from '../file-list.ts';
+import { writableFolder } from '../file-list.ts';
 import type { Entry, Filler } from './entry.ts';
 import type { Tee } from './fill.ts';
 import type { CacheKey } from './key.ts';
@@ -177,7 +176,7 @@ export function diskCache(input: Node, directory: string | URL, options: CacheOp
       if (key !== undefined && typeof key !== 'string' && typeof key !== 'number') {
         throw invalidArgument(`key must be a string or a number, but got ${show(key)}.`);
       }
-      return { input, directory: resolve(checkFolder(directory)), key };
+      return { input, directory: writableFolder(directory), key };
     },
   });
 }

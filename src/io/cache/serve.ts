@@ -1,11 +1,13 @@
-import { join } from 'node:path';
 import { whenReady, type Awaitable } from '../../awaitable.ts';
 import { MillraceError } from '../../errors.ts';
 import { END, Failure, isFailure, type Chunk } from '../../graph/chunk.ts';
 import type { CursorContext, Input } from '../../graph/operator.ts';
 import { from, skip } from '../../operators/index.ts';
+import { isRemote, within } from '../../remote/location.ts';
 import { shardsNode } from '../written/node.ts';
 import { lengthOf, type Entry, type StoredFailure } from './entry.ts';
+
+const OUTAGES = ['ERR_TIMEOUT', 'ERR_LIMIT'];
 
 /** Reads what an entry held when this was made, from the cursor's position on. */
 export class Server {
@@ -47,7 +49,7 @@ export class Server {
     const { path, shards } = this.#entry;
     let [first, left] = [0, position];
     while (left >= shards[first].elements) left -= shards[first++].elements;
-    const paths = shards.slice(first).map(({ name }) => join(path, name));
+    const paths = shards.slice(first).map(({ name }) => within(path, name));
     return this.#context.openAside(skip(shardsNode(from(paths, {}), {}), left, {}));
   }
 
@@ -61,6 +63,10 @@ export class Server {
   /** It is no element's failure, or `ignoreErrors` would drop the rest of a shard. */
   #damaged(failure: Failure | undefined): MillraceError {
     const { path } = this.#entry;
+    // A server that is out of reach has damaged nothing.
+    const isOutage =
+      isRemote(path) && failure !== undefined && OUTAGES.includes(failure.error.code);
+    if (isOutage) return this.#context.fail(failure.error).error;
     const reason = failure?.error.message ?? 'It has fewer elements than it lists.';
     const message = `The cache ${path} is damaged. Remove that folder, and it is filled again. ${reason}`;
     return this.#context.fail(new MillraceError('ERR_DATA_LOSS', message, { source: { path } }))

@@ -82,10 +82,12 @@ async function readEntries(
   const index = indexes.get(key) ?? chunks.map(() => []);
   const kept = leftovers.get(key) ?? chunks.map((): Leftovers => ({}));
   const entries = new Map<Leaf, Entries>();
-  for (const [i, chunk] of chunks.entries()) {
-    const reader = new ChunkReader(source, chunk, index[i], kept[i], tally);
-    entries.set(chunk.leaf, await reader.read(first, last));
-  }
+  const read = (i: number): Promise<Entries> =>
+    new ChunkReader(source, chunks[i], index[i], kept[i], tally).read(first, last);
+  // The columns of a remote file wait for their pages together.
+  const begun = file.contents.isRemote ? chunks.map((_, i) => read(i)) : [];
+  if (begun.length > 0) await Promise.allSettled(begun);
+  for (const [i, { leaf }] of chunks.entries()) entries.set(leaf, await (begun.at(i) ?? read(i)));
   if (last === chunks[0].rows) leftovers.delete(key);
   else {
     indexes.set(key, index);

@@ -2,6 +2,7 @@ import { crc32 } from 'node:zlib';
 import { MillraceError } from '../../errors.ts';
 import { CHUNK_LIMIT, isFailure } from '../../graph/chunk.ts';
 import type { Input } from '../../graph/operator.ts';
+import { publicName } from '../../remote/location.ts';
 import type { Sharing } from '../reading/block-queue.ts';
 import type { Head } from '../reading/requests.ts';
 import type { Stamp } from '../storage.ts';
@@ -77,7 +78,9 @@ export function checkUnchanged(catalog: Catalog, saved: readonly number[]): void
   const now = checksumsOf(catalog);
   const changed = now.findIndex((checksum, i) => checksum !== saved[i]);
   if (changed === -1 && now.length === saved.length) return;
-  const paths = catalog.files.filter((_, i) => i % CHECKSUMS === changed).map(({ path }) => path);
+  const paths = catalog.files
+    .filter((_, i) => i % CHECKSUMS === changed)
+    .map(({ path }) => publicName(path));
   const culprit =
     paths.length > 1
       ? `one of ${paths.length} files (${paths.slice(0, 3).join(', ')}${paths.length > 3 ? ', ...' : ''})`

@@ -12,6 +12,7 @@ export interface Errand extends PickRequest {
 
 /** A read costs about as much as decoding this many bytes. */
 const READ_COST = 4096;
+const REMOTE_READ_COST = 64 * 1024;
 /** Some ten milliseconds of work. */
 const ERRAND_COST = 1024 * 1024;
 
@@ -35,9 +36,10 @@ export function planErrands({ files, firsts }: Catalog, records: Float64Array): 
     const first = firsts[number] + extent.first;
     const rows: number[] = [];
     while (records[next] < first + extent.length) rows.push(records[next++] - first);
-    for (const visit of visitsTo(extent, rows)) {
+    const readCost = stamp!.edition ? REMOTE_READ_COST : READ_COST;
+    for (const visit of visitsTo(extent, rows, readCost)) {
       errand.files.at(-1)!.visits.push(visit);
-      cost += READ_COST + visit.stop - visit.from.offset;
+      cost += readCost + visit.stop - visit.from.offset;
     }
     errand.end = next;
   }
@@ -45,9 +47,13 @@ export function planErrands({ files, firsts }: Catalog, records: Float64Array): 
 }
 
 /** A read for each row, unless one for the whole extent costs less. */
-function visitsTo({ length, from, stop, placeOf }: Extent, rows: number[]): Visit[] {
+function visitsTo(
+  { length, from, stop, placeOf }: Extent,
+  rows: number[],
+  readCost: number,
+): Visit[] {
   const bytes = stop - from.offset;
-  if (!placeOf || rows.length * (READ_COST + bytes / length) > bytes) return [{ from, stop, rows }];
+  if (!placeOf || rows.length * (readCost + bytes / length) > bytes) return [{ from, stop, rows }];
   return rows.map((row) => ({
     from: placeOf(row),
     stop: row + 1 < length ? placeOf(row + 1).offset : stop,

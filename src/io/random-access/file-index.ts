@@ -1,11 +1,13 @@
 import { MillraceError, type ErrorSource } from '../../errors.ts';
 import type { Failure } from '../../graph/chunk.ts';
+import { publicName } from '../../remote/location.ts';
 import { firstAbove } from '../../search.ts';
 import { fileError } from '../file-error.ts';
 import { BlockQueue, type Block, type Sharing } from '../reading/block-queue.ts';
 import type { Place, Preface } from '../reading/format.ts';
 import { BLOCK_SPAN } from '../reading/part.ts';
 import type { Head } from '../reading/requests.ts';
+import type { Stamp } from '../storage.ts';
 
 /** Consecutive records that one read gives. */
 export interface Extent {
@@ -28,13 +30,13 @@ export interface FileIndex {
 
 export function sourceIn(path: string, index: FileIndex, record: number): ErrorSource {
   const { first, placeOf } = index.extentOf(record);
-  return { path, ...placeOf?.(record - first) };
+  return { path: publicName(path), ...placeOf?.(record - first) };
 }
 
 /** Unless the records are all of one size, the threads read through the file once. */
 export async function indexFile(head: Head, sharing: Sharing): Promise<FileIndex> {
-  const { path, preface, isCompressed } = head;
-  if (isCompressed) throw fileError(compressed(), { path });
+  const { path, stamp, preface, isCompressed } = head;
+  if (isCompressed) throw fileError(cannotSeek(stamp!), { path });
   if (preface?.grid) return gridIndex(preface.start, preface.grid);
   const start = preface?.start ?? { offset: 0 };
   const blocks = new BlockQueue(head, start, { ...sharing, isOutline: true });
@@ -82,10 +84,13 @@ function gridIndex(start: Place, grid: NonNullable<Preface<unknown>['grid']>): F
   };
 }
 
-function compressed(): MillraceError {
+function cannotSeek({ isSequential }: Stamp): MillraceError {
+  const [reason, remedy] = isSequential
+    ? ['its server ignores ranges', 'Copy it to a disk']
+    : ['it is compressed', 'Decompress it'];
   return new MillraceError(
     'ERR_UNSUPPORTED',
-    'it is compressed, so globalShuffle() cannot seek in it. Decompress it, or shuffle the ' +
+    `${reason}, so globalShuffle() cannot seek in it. ${remedy}, or shuffle the ` +
       'files, read several at once with cycleLength, and add shuffle(bufferSize).',
   );
 }

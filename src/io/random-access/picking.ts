@@ -7,10 +7,10 @@ import { Row } from '../../tensor/table/row.ts';
 import { select } from '../../tensor/table/selection.ts';
 import { codeOf } from '../file-error.ts';
 import type { FileOptions } from '../file-options.ts';
-import { localStorage } from '../local-storage.ts';
 import { PlainContents } from '../reading/contents.ts';
 import type { Format, OpenFile, Place, Problem } from '../reading/format.ts';
 import type { Stamp } from '../storage.ts';
+import { openFile } from '../stored-files.ts';
 
 /** The records from a place on, of which those at `rows` are wanted. */
 export interface Visit {
@@ -47,11 +47,15 @@ export async function readPicked<Options extends FileOptions, Layout>(
   format: Format<Options, Layout>,
   { files }: PickRequest,
   options: Options,
+  signal?: AbortSignal,
 ): Promise<Picked> {
   const rows: Row[] = [];
   const problems: Problem[] = [];
-  for (const file of files) {
-    for (const outcome of await visitFile(format, file, options)) {
+  const visit = (file: FileVisits): Promise<Outcome[]> => visitFile(format, file, options, signal);
+  // Local files take turns, since each holds a descriptor.
+  const begun = files.map((file) => file.stamp.edition && visit(file));
+  for (const [i, file] of files.entries()) {
+    for (const outcome of await (begun[i] ?? visit(file))) {
       if (outcome instanceof Row) rows.push(outcome);
       else problems.push({ ...outcome, row: rows.length + problems.length });
     }
@@ -65,8 +69,9 @@ async function visitFile<Options extends FileOptions, Layout>(
   format: Format<Options, Layout>,
   { path, stamp, layout, visits }: FileVisits,
   options: Options,
+  signal: AbortSignal | undefined,
 ): Promise<Outcome[]> {
-  const opening = localStorage.open(path, stamp);
+  const opening = openFile(path, stamp, signal);
   const outcomes = await Promise.all(
     visits.map(async (visit) => {
       try {

@@ -34,6 +34,12 @@ interface Pending extends Span {
 const LONGEST_SPAN = 1024 * 1024;
 const SHORTEST_SPAN = 16 * 1024;
 
+/** A request costs a wait and a millisecond or two of work, whatever its length. */
+const LONGEST_REMOTE_SPAN = 2 * 1024 * 1024;
+/** How many spans of remote files are on their way, if the budget allows: in all, and of each file. */
+const REMOTE_SPANS = 16;
+const REMOTE_SPANS_A_FILE = 2;
+
 const offsetOf = (from: Span['from']): number => (typeof from === 'number' ? from : from.offset);
 
 const isSamePlace = (a: Place, b: Place | undefined): b is Place =>
@@ -50,6 +56,8 @@ export class BlockQueue {
   readonly #head: Head;
   readonly #sharing: Sharing;
   readonly #lane: { readonly name: string } | undefined;
+  /** Whether each span is a request to a server. */
+  readonly #isRanged: boolean;
   readonly #ready: Block[] = [];
   #readyBytes = 0;
   #pending: Pending[] = [];
@@ -66,6 +74,8 @@ export class BlockQueue {
     this.#head = head;
     this.#sharing = sharing;
     this.#lane = head.isCompressed ? { name: randomUUID() } : undefined;
+    this.#isRanged = head.stamp?.edition !== undefined && !head.isCompressed;
+    if (this.#isRanged) this.#span = 4 * BLOCK_SPAN;
     this.#end = from;
     if (head.preface === undefined || isSamePlace(from, head.part.start)) this.#accept(head.part);
     this.#readAhead();
@@ -79,11 +89,14 @@ export class BlockQueue {
   /** The next block, or null at the end. */
   shift(): Awaitable<Block | null> {
     // Every open file reads ahead, so many of them take shorter spans.
-    const longest = Math.max(Math.floor(LONGEST_SPAN / this.#sharing.files), 2 * BLOCK_SPAN);
+    const longest = this.#isRanged
+      ? LONGEST_REMOTE_SPAN
+      : Math.max(Math.floor(LONGEST_SPAN / this.#sharing.files), 2 * BLOCK_SPAN);
+    const growth = this.#isRanged ? 4 * BLOCK_SPAN : BLOCK_SPAN / 2;
     return until(() => {
       const block = this.#ready.shift();
       this.#hold(-(block?.bytes ?? 0));
-      if (block !== undefined) this.#span = Math.min(longest, this.#span + BLOCK_SPAN / 2);
+      if (block !== undefined) this.#span = Math.min(longest, this.#span + growth);
       this.#readAhead();
       if (block !== undefined) return block;
       if (this.#fault !== undefined) throw this.#fault.thrown;
@@ -104,7 +117,9 @@ export class BlockQueue {
   #readAhead(): void {
     const { channel, files } = this.#sharing;
     const budget = channel.budget / files;
-    const most = Math.ceil((2 * channel.threads) / files) + 1;
+    const forThreads = Math.ceil((2 * channel.threads) / files) + 1;
+    const forWaits = Math.max(REMOTE_SPANS_A_FILE, Math.ceil(REMOTE_SPANS / files));
+    const most = this.#isRanged ? Math.max(forThreads, forWaits) : forThreads;
     while (!this.#isComplete && this.#fault === undefined) {
       const span = this.#nextSpan(budget / most);
       if (span === undefined) return;

@@ -1,4 +1,5 @@
 import { MillraceError } from '../../errors.ts';
+import { publicName } from '../../remote/location.ts';
 import { decompress, type Compression } from '../compression.ts';
 import type { StoredFile } from '../storage.ts';
 
@@ -13,9 +14,17 @@ export interface Window {
 
 /** A file's bytes after decompression. One call at a time. */
 export abstract class Contents {
-  abstract readonly path: string;
-  /** Undefined if the file is compressed. Going back in such a file decompresses it again. */
+  /** As messages show it. */
+  readonly path: string;
+  /** Each read waits for a server. */
+  readonly isRemote: boolean;
+  /** Undefined if the file is compressed or sequential. Going back in such a file reads it again. */
   abstract readonly size: number | undefined;
+
+  constructor(path: string, { stamp }: StoredFile) {
+    this.path = publicName(path);
+    this.isRemote = stamp.edition !== undefined;
+  }
 
   /** `length` bytes, or fewer at the end or before damage. It rejects an offset past those. */
   abstract peek(offset: number, length: number): Promise<Window>;
@@ -39,7 +48,6 @@ const NO_BYTES: Buffer = Buffer.alloc(0);
 
 /** An uncompressed file. */
 export class PlainContents extends Contents {
-  readonly path: string;
   readonly size: number;
   readonly #file: StoredFile;
   #held = NO_BYTES;
@@ -48,9 +56,8 @@ export class PlainContents extends Contents {
   #bound = Infinity;
 
   constructor(path: string, file: StoredFile) {
-    super();
-    this.path = path;
-    this.size = file.size;
+    super(path, file);
+    this.size = file.stamp.size;
     this.#file = file;
   }
 
@@ -79,20 +86,18 @@ export class PlainContents extends Contents {
   }
 }
 
-/** A compressed file. It keeps only the bytes from the latest offset on. */
+/** A compressed or sequential file. It keeps only the bytes from the latest offset on. */
 export class CompressedContents extends Contents {
-  readonly path: string;
   readonly size = undefined;
   readonly #file: StoredFile;
-  readonly #compression: Exclude<Compression, 'none'>;
+  readonly #compression: Compression;
   #blocks: AsyncGenerator<Buffer, void> | undefined;
   #held = NO_BYTES;
   #heldAt = 0;
   #ending: Omit<Window, 'bytes'> | undefined;
 
-  constructor(path: string, file: StoredFile, compression: Exclude<Compression, 'none'>) {
-    super();
-    this.path = path;
+  constructor(path: string, file: StoredFile, compression: Compression) {
+    super(path, file);
     this.#file = file;
     this.#compression = compression;
   }

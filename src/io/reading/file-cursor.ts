@@ -3,9 +3,10 @@ import { MillraceError, type ErrorSource } from '../../errors.ts';
 import { END, type Chunk } from '../../graph/chunk.ts';
 import type { Cursor, CursorContext } from '../../graph/operator.ts';
 import type { Picks } from '../../graph/picks.ts';
+import { isRemote, publicName } from '../../remote/location.ts';
 import { Row, valueOf, type Table } from '../../tensor/table/row.ts';
 import { tableOf } from '../../tensor/table/table.ts';
-import { fileError } from '../file-error.ts';
+import { fileError, isAbsence } from '../file-error.ts';
 import { BlockQueue, type Block, type Sharing } from './block-queue.ts';
 import type { Place, Problem } from './format.ts';
 import type { Head } from './requests.ts';
@@ -113,7 +114,7 @@ export class FileCursor implements Cursor<FilePosition> {
       if (this.#current !== undefined) return true;
       return whenReady(this.#blocks?.shift() ?? null, (block) => {
         if (block === null) return false;
-        this.#current = begin(block, this.#params.head.path);
+        this.#current = begin(block, publicName(this.#params.head.path));
         this.#handOn(0);
         return undefined;
       });
@@ -162,10 +163,14 @@ function begin({ from, next, records }: Block, path: string): Current {
 }
 
 /** Why a restore cannot go on in this file, which had the identity `known`. */
-function refusalOf({ path, stamp, part }: Head, known?: string): MillraceError | undefined {
+function refusalOf(head: Head, known?: string): MillraceError | undefined {
+  const { stamp, part } = head;
   if (known === undefined || known === stamp?.identity) return undefined;
   const cause = stamp === undefined ? part.failure!.error : undefined;
   if (cause !== undefined && cause.code !== 'ERR_NOT_FOUND') return cause;
+  // A signature that has run out is no reason to give up a checkpoint.
+  if (cause !== undefined && isRemote(head.path) && !isAbsence(cause.cause)) return cause;
+  const path = publicName(head.path);
   return new MillraceError(
     'ERR_CHECKPOINT_MISMATCH',
     `Cannot resume: ${path} has ${cause ? 'become unreadable' : 'changed'} since the checkpoint ` +

@@ -26,7 +26,7 @@ export const BLOCK_SPAN = 128 * 1024;
 /** A part that has grown to this ends early. */
 const LARGEST_PART_BYTES = 16 * 1024 * 1024;
 /** Fetched on both sides of a span, for the records that lie across its ends. */
-const MARGIN_BYTES = 16 * 1024;
+export const MARGIN_BYTES = 16 * 1024;
 
 export const isLastPart = ({ blocks, failure }: Part): boolean =>
   failure !== undefined || blocks.at(-1)?.isLast === true;

@@ -1,4 +1,3 @@
-import { resolve } from 'node:path';
 import { invalidArgument, show } from '../../errors.ts';
 import { checkCall, type Call } from '../../graph/call.ts';
 import type { Context } from '../../graph/context.ts';
@@ -14,9 +13,16 @@ import type { NodeOptions } from '../../graph/params.ts';
 import type { Kernel } from '../../kernels/kernel.ts';
 import { checkCycle, type CycleOptions } from '../../operators/interleave.ts';
 import { CycleCursor, type Cycle, type CycleState } from '../../operators/support/cycle.ts';
-import { checkCwd, inputFileList, listName, type Patterns } from '../file-list.ts';
+import { isRemote, locate } from '../../remote/location.ts';
+import {
+  checkCwd,
+  inputFileList,
+  listName,
+  namesRemoteFiles,
+  type Patterns,
+} from '../file-list.ts';
 import type { FileOptions } from '../file-options.ts';
-import { toPath } from '../pattern.ts';
+import { toLocation } from '../pattern.ts';
 import type { Indexes } from '../random-access/catalog.ts';
 import { RandomCursor, type Checksums } from '../random-access/cursor.ts';
 import { readPicked, type Picked, type PickRequest } from '../random-access/picking.ts';
@@ -45,6 +51,9 @@ interface Params<Options> extends Cycle {
 }
 
 const KNOWN = ['cwd', 'cycleLength', 'blockLength', 'compression', 'maxRecordBytes'];
+
+/** Opening a remote file is mostly waiting, so more are opened at once than there are threads. */
+const REMOTE_OPENINGS = 16;
 
 const records = defineOperator<FileParams, FilePosition>({
   op: 'records',
@@ -96,10 +105,10 @@ export class Reader<Options extends FileOptions, Layout, At extends Place> {
     file: unknown,
     { args, signal }: Context<FileArgs<Options>>,
   ): Promise<Head | Part | Picked> => {
-    if (isPickRequest(file)) return readPicked(this.#format, file, args.options);
+    if (isPickRequest(file)) return readPicked(this.#format, file, args.options, signal);
     if (isRequest(file)) return readPart(this.#format, file, args.options, signal);
     if (typeof file !== 'string') throw invalidArgument(`Expected a path, but got ${show(file)}.`);
-    return readHead(this.#format, resolve(args.cwd, toPath(file)), args.options);
+    return readHead(this.#format, locate(args.cwd, toLocation(file)), args.options, signal);
   };
 
   node(
@@ -108,14 +117,17 @@ export class Reader<Options extends FileOptions, Layout, At extends Place> {
     given: ReaderOptions & Options,
   ): Node {
     const { op } = this.#format;
+    const input =
+      nodeOf(files) ?? inputFileList(files as Patterns, given?.cwd, listName(op, given));
     return createNode(this.#operator, {
-      inputs: [nodeOf(files) ?? inputFileList(files as Patterns, given?.cwd, listName(op, given))],
+      inputs: [input],
       options: given,
       known: [...KNOWN, ...this.#format.known],
       params: (name) => {
         const options = this.#format.check(given);
-        const read = kernel.with({ cwd: checkCwd(given.cwd), options });
-        const call = checkCall(read, 'result', {});
+        const cwd = checkCwd(given.cwd);
+        const concurrency = isRemote(cwd) || namesRemoteFiles(input) ? REMOTE_OPENINGS : undefined;
+        const call = checkCall(kernel.with({ cwd, options }), 'result', { concurrency });
         return { ...checkCycle(given, 1), name, options, call, indexes: new Map() };
       },
     });

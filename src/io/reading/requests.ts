@@ -1,10 +1,18 @@
 import type { FileOptions } from '../file-options.ts';
-import { compressionOf } from '../compression.ts';
-import { localStorage } from '../local-storage.ts';
-import type { Stamp } from '../storage.ts';
+import { compressionOf, withEncoding } from '../compression.ts';
+import { OPENING_BYTES, type Stamp } from '../storage.ts';
+import { openFile } from '../stored-files.ts';
 import { CompressedContents, PlainContents, type Contents } from './contents.ts';
 import type { Format, Preface } from './format.ts';
-import { BLOCK_SPAN, failedPart, isLastPart, readSpan, type Part, type Span } from './part.ts';
+import {
+  BLOCK_SPAN,
+  failedPart,
+  isLastPart,
+  MARGIN_BYTES,
+  readSpan,
+  type Part,
+  type Span,
+} from './part.ts';
 
 /** All that the calling thread learns by opening a file. */
 export interface Head {
@@ -13,6 +21,7 @@ export interface Head {
   readonly stamp?: Stamp;
   /** Undefined if it is not of its format. */
   readonly preface?: Preface<unknown>;
+  /** Or sequential, which comes to the same. */
   readonly isCompressed?: boolean;
   /** Its first records, which for a small file are all of them. */
   readonly part: Part;
@@ -30,16 +39,36 @@ export interface PartRequest extends Span {
 
 async function openContents(
   path: string,
-  { compression = compressionOf(path) }: FileOptions,
+  options: FileOptions,
+  signal: AbortSignal | undefined,
   known?: Stamp,
 ): Promise<{ contents: Contents; stamp: Stamp }> {
-  const file = await localStorage.open(path, known);
-  const { size, identity, version } = file;
-  const contents =
-    compression === 'none'
-      ? new PlainContents(path, file)
-      : new CompressedContents(path, file, compression);
-  return { contents, stamp: { size, identity, version } };
+  const file = await openFile(path, known, signal);
+  const { stamp } = file;
+  try {
+    const compression = withEncoding(options.compression ?? compressionOf(path), stamp);
+    const contents =
+      compression === 'none' && !stamp.isSequential
+        ? new PlainContents(path, file)
+        : new CompressedContents(path, file, compression);
+    return { contents, stamp };
+  } catch (error) {
+    file.close();
+    throw error;
+  }
+}
+
+/** Where the first part stops. That of a remote file is what opening it has fetched. */
+function firstStop(
+  contents: Contents,
+  { start, boundaries }: Preface<unknown>,
+  size: number,
+): number {
+  // The first block of such a file may be huge, and a restore may not need it.
+  if (boundaries !== undefined && size > 2 * BLOCK_SPAN) return start.offset;
+  const isAtHand = contents.isRemote && contents.size !== undefined;
+  const atHand = size <= OPENING_BYTES ? size : OPENING_BYTES - 2 * MARGIN_BYTES;
+  return Math.max(start.offset + BLOCK_SPAN, isAtHand ? atHand : 0);
 }
 
 /** Many files may be opened ahead, so this leaves none open. */
@@ -47,16 +76,15 @@ export async function readHead<Options extends FileOptions, Layout>(
   format: Format<Options, Layout>,
   path: string,
   options: Options,
+  signal?: AbortSignal,
 ): Promise<Head> {
   let contents: Contents | undefined;
   let stamp: Stamp | undefined;
   try {
-    ({ contents, stamp } = await openContents(path, options));
+    ({ contents, stamp } = await openContents(path, options, signal));
     const preface = await format.open(contents, options);
-    const { layout, start, boundaries } = preface;
-    // The first block of such a file may be huge, and a restore may not need it.
-    const isPutOff = boundaries !== undefined && stamp.size > 2 * BLOCK_SPAN;
-    const stop = start.offset + (isPutOff ? 0 : BLOCK_SPAN);
+    const { layout, start } = preface;
+    const stop = firstStop(contents, preface, stamp.size);
     const part = await readSpan(format, { contents, options, layout }, { from: start, stop });
     return { path, stamp, preface, isCompressed: contents.size === undefined, part };
   } catch (error) {
@@ -88,7 +116,7 @@ export async function readPart<Options extends FileOptions, Layout>(
   const lanes = keptUntil(signal);
   let contents = lanes.get(lane);
   try {
-    contents ??= (await openContents(path, options, stamp)).contents;
+    contents ??= (await openContents(path, options, signal, stamp)).contents;
   } catch (error) {
     return failedPart(typeof from === 'number' ? undefined : from, error, path);
   }

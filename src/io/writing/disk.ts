@@ -1,4 +1,5 @@
 import { messageOf, MillraceError } from '../../errors.ts';
+import { RemoteError } from '../../remote/failure.ts';
 import { isAbsence, systemCodeOf } from '../file-error.ts';
 
 /** A file that is being written. It stays the same file when it is renamed or removed. */
@@ -9,16 +10,22 @@ export interface DiskFile {
   close(): Promise<void>;
 }
 
-/** One flat folder, wherever it is kept. It is the only way that a writer reaches its files. */
-export interface Disk {
+/** As much of a folder as it takes to read what was written there. */
+export interface Shelf {
   readonly path: string;
+  sizeOf(name: string): Promise<number>;
+  /** Those of all its files, where that is quicker than asking for each. */
+  sizes?(): Promise<ReadonlyMap<string, number>>;
+  read(name: string): AsyncIterable<Buffer>;
+}
+
+/** One flat folder, wherever it is kept. It is the only way that a writer reaches its files. */
+export interface Disk extends Shelf {
   /** Makes the folder, unless it is there. */
   prepare(): Promise<void>;
   /** Removes the folders that `prepare` made, unless something is in them. Never rejects. */
   withdraw(): Promise<void>;
   list(): Promise<string[]>;
-  sizeOf(name: string): Promise<number>;
-  read(name: string): AsyncIterable<Buffer>;
   /** Rejects if the name is taken. A bucket stores the whole file at each sync, so it must be small. */
   create(name: string): Promise<DiskFile>;
   /**
@@ -43,7 +50,7 @@ export interface FileDisk extends Disk {
   sync(): Promise<void>;
 }
 
-export const isFileDisk = (disk: Disk): disk is FileDisk => 'rename' in disk;
+export const isFileDisk = (disk: Shelf): disk is FileDisk => 'rename' in disk;
 
 /** Whether a file is one that `publish` has not named yet. */
 export const isAttempt = (name: string): boolean => /^\.attempt\.[\da-f-]{36}$/.test(name);
@@ -58,7 +65,7 @@ export async function ifPresent<T>(attempt: Promise<T>): Promise<T | undefined> 
   }
 }
 
-export async function readText(disk: Disk, name: string): Promise<string> {
+export async function readText(disk: Shelf, name: string): Promise<string> {
   const blocks: Buffer[] = [];
   for await (const block of disk.read(name)) blocks.push(block);
   return Buffer.concat(blocks).toString();
@@ -73,6 +80,11 @@ export function diskError(thrown: unknown, { path }: Disk): MillraceError {
   if (thrown instanceof MillraceError) return thrown;
   const code = systemCodeOf(thrown);
   const details = { source: { path }, cause: thrown };
+  if (thrown instanceof RemoteError) {
+    // As on a disk, a folder that may not be written to is a bad argument.
+    const kind = thrown.kind === 'ERR_NOT_FOUND' ? 'ERR_INVALID_ARGUMENT' : thrown.kind;
+    return new MillraceError(kind, `Cannot write to ${path}: ${thrown.message}`, details);
+  }
   if (FULL.includes(code)) {
     const message =
       `Cannot write to ${path}: the disk is full, or a limit on its use is reached (${code}). ` +

@@ -1,21 +1,11 @@
 import { MillraceError, show } from '../../errors.ts';
-import { diskError, ifPresent, type Disk, type FileDisk } from './disk.ts';
-import { Draft } from './draft.ts';
-import { Ledger } from './ledger.ts';
+import { RemoteError } from '../../remote/failure.ts';
+import { BucketCommitter } from './bucket-committer.ts';
+import type { Committer } from './committer.ts';
+import { diskError, isFileDisk, type Disk, type FileDisk } from './disk.ts';
+import { FileCommitter } from './file-committer.ts';
 import { Lock, type LockOptions } from './lock.ts';
-import {
-  encodeManifest,
-  isPendingName,
-  MANIFEST,
-  pendingName,
-  REJECTS,
-  SHARD_LOG,
-  shardName,
-  type Finished,
-  type Manifest,
-  type Settings,
-  type Shard,
-} from './manifest.ts';
+import { shardName, type Finished, type Manifest, type Settings, type Shard } from './manifest.ts';
 import { isWorkingFile, survey, type Survey } from './survey.ts';
 
 export interface FolderOptions extends LockOptions {
@@ -34,9 +24,8 @@ export interface Milestone {
 }
 
 /**
- * A folder of shards that is being written. Replacing the manifest commits a shard together with the
- * checkpoint that follows it, and only then does the shard get its name. One call at a time, except
- * for `reject` and `milestone`. After a failure, only `close` is of use.
+ * A folder of shards that is being written. One call at a time, except for `reject` and `milestone`.
+ * After a failure, only `close` is of use.
  */
 export class ShardFolder {
   /** Where the earlier runs got to. */
@@ -46,20 +35,21 @@ export class ShardFolder {
   /** These two include what is not committed yet. */
   rejects: number;
   bytes: number;
-  readonly #lock: Lock<FileDisk>;
+  readonly #lock: Lock;
   readonly #options: FolderOptions;
   readonly #shards: Shard[];
-  readonly #shardLog: Ledger;
-  readonly #rejectLog: Ledger;
-  #shard: Draft | undefined;
+  readonly #committer: Committer;
+  /** Of the shard in progress. */
+  #shardBytes = 0;
 
-  private constructor(lock: Lock<FileDisk>, options: FolderOptions, { manifest, shards }: Survey) {
+  private constructor(lock: Lock, options: FolderOptions, { manifest, shards }: Survey) {
     const earlier = manifest?.finished === false ? manifest : undefined;
     this.#lock = lock;
     this.#options = options;
     this.#shards = [...shards];
-    this.#shardLog = new Ledger(lock, SHARD_LOG, earlier?.shardLogBytes ?? 0);
-    this.#rejectLog = new Ledger(lock, REJECTS, earlier?.rejectBytes ?? 0);
+    this.#committer = isFileDisk(lock.disk)
+      ? new FileCommitter(lock as Lock<FileDisk>, earlier)
+      : new BucketCommitter(lock, earlier);
     this.checkpoint = earlier && Buffer.from(earlier.checkpoint, 'base64');
     this.elements = earlier?.elements ?? 0;
     this.rejects = earlier?.rejects ?? 0;
@@ -68,16 +58,16 @@ export class ShardFolder {
 
   /** Takes the folder to start or resume a job. If the job is finished, it gives the manifest. */
   static async open(disk: Disk, options: FolderOptions): Promise<ShardFolder | Finished> {
-    let lock: Lock<FileDisk> | undefined;
+    let lock: Lock | undefined;
     let folder: ShardFolder | undefined;
     try {
       const { manifest, names } = await surveyFor(disk, options);
       if (manifest?.finished && !names.some(isWorkingFile)) return manifest;
-      lock = await Lock.take(disk as FileDisk, options);
+      lock = await Lock.take(disk, options);
       const found = await surveyFor(disk, options);
-      await recover(lock, found);
-      if (found.manifest?.finished) return found.manifest;
-      return (folder = new ShardFolder(lock, options, found));
+      const opened = new ShardFolder(lock, options, found);
+      await opened.#committer.recover(found);
+      return found.manifest?.finished ? found.manifest : (folder = opened);
     } catch (error) {
       options.signal?.throwIfAborted();
       throw diskError(error, disk);
@@ -92,19 +82,20 @@ export class ShardFolder {
   }
 
   reject(entry: object): void {
-    this.#rejectLog.add(entry);
+    this.#committer.rejectLog.add(entry);
     this.rejects++;
   }
 
   /** Pairs a checkpoint that was saved just now with the rejects that it knows of. */
   milestone(checkpoint: Uint8Array): Milestone {
-    return { checkpoint, rejects: this.rejects, rejectBytes: this.#rejectLog.bytes };
+    return { checkpoint, rejects: this.rejects, rejectBytes: this.#committer.rejectLog.bytes };
   }
 
   /** Adds to the shard in progress, or begins one. */
   append(bytes: Uint8Array): Promise<void> {
     return this.#guard(async () => {
-      await (this.#shard ??= await Draft.create(this.#lock)).append(bytes);
+      await this.#committer.append(this.#nextName, bytes);
+      this.#shardBytes += bytes.length;
       this.bytes += bytes.length;
     });
   }
@@ -112,26 +103,18 @@ export class ShardFolder {
   /** Ends the shard in progress, which holds `count` elements. */
   commit(count: number, { checkpoint, ...rejected }: Milestone, job: unknown): Promise<void> {
     return this.#guard(async () => {
-      const draft = this.#shard!;
-      const name = shardName(this.#shards.length, this.#options.extension);
-      const shard = { name, elements: count, bytes: draft.size };
-      this.#shardLog.add(shard);
-      const manifest: Manifest = {
+      const shard = { name: this.#nextName, elements: count, bytes: this.#shardBytes };
+      this.#committer.shardLog.add(shard);
+      await this.#committer.commit(shard.name, {
         finished: false,
         ...this.#options.settings,
         elements: this.elements + count,
         ...rejected,
-        shardLogBytes: this.#shardLog.bytes,
+        shardLogBytes: this.#committer.shardLog.bytes,
         job,
         checkpoint: Buffer.from(checkpoint).toString('base64'),
-      };
-      await this.#replaceManifest(manifest, async () => {
-        await draft.sync();
-        await draft.close();
-        await draft.publish(pendingName(name));
       });
-      await this.#lock.disk.rename(pendingName(name), name);
-      this.#shard = undefined;
+      this.#shardBytes = 0;
       this.#shards.push(shard);
       this.elements += count;
     });
@@ -144,40 +127,19 @@ export class ShardFolder {
       const { settings } = this.#options;
       const shards = this.#shards;
       const manifest: Finished = { finished: true, ...settings, elements, rejects, shards, job };
-      await this.#replaceManifest(manifest);
-      await this.#lock.disk.remove(SHARD_LOG);
+      await this.#committer.finish(manifest);
       return manifest;
     });
   }
 
   /** Gives up whatever is not committed, and the lock. */
   async close(): Promise<void> {
-    await Promise.allSettled([
-      this.#shard?.close(),
-      this.#shardLog.close(),
-      this.#rejectLog.close(),
-    ]);
+    await this.#committer.close();
     await this.#lock.release();
   }
 
-  /** All that the manifest speaks of is durable, under a name that a resume knows, before it is. */
-  async #replaceManifest(manifest: Manifest, secureShard?: () => Promise<void>): Promise<void> {
-    const draft = await Draft.create(this.#lock);
-    const outcomes = await Promise.allSettled([
-      draft
-        .append(encodeManifest(manifest))
-        .then(() => draft.sync())
-        .finally(() => draft.close()),
-      secureShard?.(),
-      this.#shardLog.sync(),
-      manifest.rejects > 0 ? this.#rejectLog.sync() : undefined,
-    ]);
-    for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
-    await this.#shardLog.publish();
-    await this.#rejectLog.publish();
-    await this.#lock.disk.sync();
-    await draft.publish(MANIFEST);
-    await this.#lock.disk.sync();
+  get #nextName(): string {
+    return shardName(this.#shards.length, this.#options.extension);
   }
 
   async #guard<T>(work: () => Promise<T>): Promise<T> {
@@ -185,7 +147,10 @@ export class ShardFolder {
       return await work();
     } catch (error) {
       // Files that vanish are best explained by a lost lock.
-      const cause = await this.#lock.verify().catch((lost: unknown) => lost);
+      const isUnreachable = error instanceof RemoteError && error.isTransient;
+      const cause = isUnreachable
+        ? error
+        : await this.#lock.verify().catch((lost: unknown) => lost);
       throw diskError(cause ?? error, this.#lock.disk);
     }
   }
@@ -209,17 +174,4 @@ export function otherJob({ path }: Disk, reason: string, node?: string): Millrac
     `${path} holds the output of another job: ${reason} Write to an empty folder, or remove this one.`,
     { node, source: { path } },
   );
-}
-
-/** Completes the last commit of a writer that was killed, and removes what came after it. */
-async function recover(lock: Lock<FileDisk>, { names, manifest, shards }: Survey): Promise<void> {
-  const { disk } = lock;
-  const last = shards.at(-1)?.name;
-  await lock.verify();
-  for (const name of names.filter(isPendingName)) {
-    if (last !== undefined && name === pendingName(last)) await ifPresent(disk.rename(name, last));
-    else await disk.remove(name);
-  }
-  if (!manifest?.rejects) await disk.remove(REJECTS);
-  if (manifest?.finished !== false) await disk.remove(SHARD_LOG);
 }

@@ -1,8 +1,8 @@
-import { join } from 'node:path';
 import { MillraceError } from '../../errors.ts';
 import type { Share } from '../../graph/operator.ts';
+import { within } from '../../remote/location.ts';
+import { diskFor } from './disk-for.ts';
 import { diskError, ifPresent } from './disk.ts';
-import { localDisk } from './local-disk.ts';
 
 // The names are a stored format.
 const HOST_FOLDER = /^shard-\d{5,}-of-(\d{5,})$/;
@@ -20,12 +20,12 @@ export function hostsShownBy(name: string): number | undefined {
 
 /** The path of one host's subfolder, if `path` holds nothing but those of the same job's hosts. */
 export async function claimHostFolder(path: string, share: Share): Promise<string> {
-  const disk = localDisk(path);
+  const disk = diskFor(path);
   const names = await ifPresent(disk.list()).catch((error: unknown) => {
     throw diskError(error, disk);
   });
   const stray = names?.find((name) => !name.startsWith('.') && hostsShownBy(name) !== share.count);
-  if (stray === undefined) return join(path, hostFolder(share));
+  if (stray === undefined) return within(path, hostFolder(share));
   const hosts = hostsShownBy(stray);
   const reason =
     hosts === undefined

@@ -1,10 +1,10 @@
-import { stat } from 'node:fs/promises';
 import { sep } from 'node:path';
 import { digest } from '../../digest.ts';
 import { nodesOf } from '../../graph/node.ts';
 import type { Node } from '../../graph/operator.ts';
+import { isRemote } from '../../remote/location.ts';
 import { listerOf, summarize } from '../file-list.ts';
-import { localStorage } from '../local-storage.ts';
+import { openFile, versionsOf } from '../stored-files.ts';
 
 // Manifests hold these digests, so what goes into one never changes.
 const SIZED_FILES = 4096;
@@ -16,24 +16,17 @@ function spread<T>(items: readonly T[], count: number): T[] {
   return items.filter((_, i) => i % stride === 0);
 }
 
-async function identityOf(path: string): Promise<string> {
-  const file = await localStorage.open(path);
+async function identityOf(path: string, signal: AbortSignal): Promise<string> {
+  const file = await openFile(path, undefined, signal);
   file.close();
-  return file.identity;
-}
-
-const sizeOf = async (path: string): Promise<number> => (await stat(path)).size;
-
-function describeEach(
-  paths: readonly string[],
-  describe: (path: string) => Promise<unknown>,
-): Promise<unknown[]> {
-  return Promise.all(paths.map((path) => describe(path).catch(() => null)));
+  return file.stamp.identity;
 }
 
 /** The sizes and checksums of some of the files. A copy has the same. */
-export const sampleContents = (paths: readonly string[]): Promise<unknown[]> =>
-  describeEach(spread(paths, OPENED_FILES), identityOf);
+export const sampleContents = (paths: readonly string[], signal: AbortSignal): Promise<unknown[]> =>
+  Promise.all(
+    spread(paths, OPENED_FILES).map((path) => identityOf(path, signal).catch(() => null)),
+  );
 
 /**
  * A digest of the files that a pipeline lists: all of their names, and the sizes and contents of a
@@ -50,11 +43,15 @@ export async function summarizeInputs(
     const listed = await list(signal).catch(() => undefined);
     signal.throwIfAborted();
     if (listed === undefined) return null;
-    const files = listed.filter((file) => !file.startsWith(output + sep));
+    const files = listed.filter(
+      (file) => !file.startsWith(output + (isRemote(output) ? '/' : sep)),
+    );
+    const versions = await versionsOf(spread(files, SIZED_FILES), signal).catch(() => undefined);
+    if (versions === undefined) return null;
     parts.push(
       summarize(files),
-      await describeEach(spread(files, SIZED_FILES), sizeOf),
-      await sampleContents(files),
+      versions.map((found) => found?.size ?? null),
+      await sampleContents(files, signal),
     );
   }
   return digest(parts);

@@ -1,3 +1,4 @@
+import type { Log } from './committer.ts';
 import type { FileDisk } from './disk.ts';
 import { Draft } from './draft.ts';
 import type { Lock } from './lock.ts';
@@ -5,11 +6,10 @@ import type { Lock } from './lock.ts';
 const BUFFERED_CHARACTERS = 64 * 1024;
 
 /**
- * A file of JSON lines that only grows, and of which the manifest says how much is committed. Each
- * writer appends to its own copy, so one that has lost the lock writes to a file with no name.
+ * A log in a file. Each writer appends to its own copy, so one that has lost the lock writes to a
+ * file with no name.
  */
-export class Ledger {
-  /** The length that the file has once all that was added is written. */
+export class Ledger implements Log {
   bytes: number;
   readonly #lock: Lock<FileDisk>;
   readonly #name: string;

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { link, open, readdir, rename, rmdir, stat, unlink } from 'node:fs/promises';
 import { join } from 'node:path';
-import { createFolder, syncFolder } from '../../checkpoint/store.ts';
+import { createFolder, syncFolder } from '../../checkpoint/folder.ts';
 import { systemCodeOf } from '../file-error.ts';
 import { ifPresent, isAttempt, type FileDisk } from './disk.ts';
 

@@ -3,7 +3,7 @@ import { performance } from 'node:perf_hooks';
 import { clearInterval, setInterval } from 'node:timers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MillraceError } from '../../errors.ts';
-import { ifPresent, readText, type Disk, type DiskFile } from './disk.ts';
+import { ifPresent, isFileDisk, readText, type Disk, type DiskFile } from './disk.ts';
 import { isRunning, thisProcess, type Owner } from './owner.ts';
 
 export interface LockOptions {
@@ -40,6 +40,9 @@ function busy({ path }: Disk, reason: string): MillraceError {
   return error;
 }
 
+export const takenOver = (disk: Disk): MillraceError =>
+  busy(disk, 'another writer has taken it over, or its files were removed');
+
 function ownerOf(claim: string): Owner {
   const [, machine, pid, start] = CLAIM.exec(claim)!;
   return { machine, pid: Number(pid), start: Number(start) };
@@ -49,9 +52,10 @@ function ownerOf(claim: string): Owner {
  * The right to change a folder. A writer files a claim, and only then looks for others, so of any two
  * at least one sees its rival.
  *
- * A writer that was taken for dead can do no harm. It changes the folder only by renaming drafts, and
- * looks for its claim between making a draft and renaming it. Its successor removes the claim first
- * and the drafts second, so either that look or the rename fails.
+ * A writer that was taken for dead can do no harm. On a disk it changes the folder only by renaming
+ * drafts, and looks for its claim between making a draft and renaming it. Its successor removes the
+ * claim first and the drafts second, so either that look or the rename fails. In a bucket its commits
+ * are conditional.
  */
 export class Lock<Kind extends Disk = Disk> {
   readonly disk: Kind;
@@ -89,7 +93,7 @@ export class Lock<Kind extends Disk = Disk> {
 
   async verify(): Promise<void> {
     if ((await ifPresent(this.disk.sizeOf(this.#claim))) !== undefined) return;
-    throw busy(this.disk, 'another writer has taken it over, or its files were removed');
+    throw takenOver(this.disk);
   }
 
   /** Never rejects: what it leaves behind, the next writer removes. */
@@ -151,6 +155,7 @@ export class Lock<Kind extends Disk = Disk> {
   }
 
   async #removeDrafts(prefix: string): Promise<void> {
+    if (!isFileDisk(this.disk)) return;
     for (const name of await this.disk.list()) {
       if (DRAFT.test(name) && name.startsWith(prefix)) await this.disk.remove(name);
     }

@@ -1,7 +1,9 @@
-import { join } from 'node:path';
+import { buffer } from 'node:stream/consumers';
 import { MillraceError } from '../../errors.ts';
+import { within } from '../../remote/location.ts';
+import type { Sealed } from '../../remote/upload.ts';
 import { isRecord } from '../../tensor/structure.ts';
-import { ifPresent, readText, type Disk } from './disk.ts';
+import { ifPresent, readText, type Shelf } from './disk.ts';
 
 // All that this file names or describes is a stored format.
 export const MANIFEST = 'manifest.json';
@@ -21,6 +23,28 @@ export const pendingName = (shard: string): string => `.${shard}.pending`;
 
 export const isPendingName = (name: string): boolean => /^\.part-\d+\..+\.pending$/.test(name);
 
+/** In a bucket, a piece of a log. */
+export const pieceName = (unique: string): string => `.log.${unique}`;
+
+export const isPieceName = (name: string): boolean => /^\.log\.[\da-f-]{36}$/.test(name);
+
+export interface Piece {
+  readonly name: string;
+  /** How much of it is committed. */
+  readonly bytes: number;
+}
+
+/** A log in a bucket: its pieces, and then its latest lines. */
+export interface StoredLog {
+  readonly pieces: readonly Piece[];
+  readonly tail: string;
+}
+
+/** In a bucket, the file of the last commit. Its upload may still have to be completed. */
+export interface Pending extends Sealed {
+  readonly name: string;
+}
+
 export interface Shard {
   readonly name: string;
   readonly elements: number;
@@ -39,6 +63,7 @@ interface Common extends Settings {
   readonly rejects: number;
   /** Plain data by which the writer knows its own job. */
   readonly job: unknown;
+  readonly pending?: Pending;
 }
 
 export interface Finished extends Common {
@@ -53,6 +78,8 @@ export interface Unfinished extends Common {
   readonly rejectBytes: number;
   /** In base64. */
   readonly checkpoint: string;
+  /** In a bucket. On a disk the logs are files. */
+  readonly logs?: { readonly version: 1; readonly shards: StoredLog; readonly rejects: StoredLog };
 }
 
 export type Manifest = Finished | Unfinished;
@@ -61,8 +88,8 @@ export function encodeManifest(manifest: Manifest): Buffer {
   return Buffer.from(`${JSON.stringify({ kind: KIND, version: VERSION, ...manifest }, null, 2)}\n`);
 }
 
-export function damaged(disk: Disk, name: string, problem: string): MillraceError {
-  const path = join(disk.path, name);
+export function damaged(disk: Shelf, name: string, problem: string): MillraceError {
+  const path = within(disk.path, name);
   const message = `${path} ${problem}. Put it back as it was, or write to an empty folder.`;
   return new MillraceError('ERR_DATA_LOSS', message, { source: { path } });
 }
@@ -87,22 +114,38 @@ function addUpTo(shards: unknown, elements: number): shards is Shard[] {
   return shards.reduce((sum, shard) => sum + shard.elements, 0) === elements;
 }
 
+function isLog(value: unknown): value is StoredLog {
+  if (!isRecord(value) || typeof value.tail !== 'string' || !Array.isArray(value.pieces))
+    return false;
+  return value.pieces.every(
+    (piece) => isRecord(piece) && isPieceName(String(piece.name)) && isCount(piece.bytes),
+  );
+}
+
+function isPending(value: unknown): value is Pending {
+  if (!isRecord(value) || typeof value.id !== 'string' || !Array.isArray(value.parts)) return false;
+  return value.name === REJECTS || SHARD_NAME.test(String(value.name));
+}
+
 function isSound(manifest: Manifest): boolean {
   const { shardSize, elements, rejects, job } = manifest;
   if (![shardSize, elements, rejects].every(isCount) || job === undefined) return false;
+  if (manifest.pending !== undefined && !isPending(manifest.pending)) return false;
   if (manifest.finished) return addUpTo(manifest.shards, elements);
-  const { shardLogBytes, rejectBytes, checkpoint } = manifest;
+  const { shardLogBytes, rejectBytes, checkpoint, logs } = manifest;
+  if (logs !== undefined && !(logs?.version === 1 && isLog(logs.shards) && isLog(logs.rejects)))
+    return false;
   return isCount(shardLogBytes) && isCount(rejectBytes) && typeof checkpoint === 'string';
 }
 
 /** Undefined if there is none, or if the file of that name is another program's. */
-export async function readManifest(disk: Disk): Promise<Manifest | undefined> {
+export async function readManifest(disk: Shelf): Promise<Manifest | undefined> {
   const text = await ifPresent(readText(disk, MANIFEST));
   if (text === undefined || !text.includes(`"${KIND}"`)) return undefined;
   const stored = parse(text);
   if (!isRecord(stored) || !isCount(stored.version)) throw damaged(disk, MANIFEST, 'is damaged');
   if (stored.version !== VERSION) {
-    const path = join(disk.path, MANIFEST);
+    const path = within(disk.path, MANIFEST);
     throw new MillraceError(
       'ERR_UNSUPPORTED',
       `${path} has format version ${stored.version as number}, and this millrace reads ${VERSION}. Upgrade it.`,
@@ -114,10 +157,25 @@ export async function readManifest(disk: Disk): Promise<Manifest | undefined> {
   return manifest;
 }
 
+export async function* readLog(
+  disk: Shelf,
+  { pieces, tail }: StoredLog,
+): AsyncGenerator<Buffer, void> {
+  for (const { name, bytes } of pieces) {
+    const piece = await ifPresent(buffer(disk.read(name)));
+    if (piece === undefined || piece.length < bytes)
+      throw damaged(disk, name, 'is missing or cut short');
+    yield piece.subarray(0, bytes);
+  }
+  if (tail !== '') yield Buffer.from(tail);
+}
+
 /** The committed shards, in order. */
-export async function readShards(disk: Disk, manifest: Manifest): Promise<readonly Shard[]> {
+export async function readShards(disk: Shelf, manifest: Manifest): Promise<readonly Shard[]> {
   if (manifest.finished) return manifest.shards;
-  const log = await ifPresent(readText(disk, SHARD_LOG));
+  const log = manifest.logs
+    ? (await buffer(readLog(disk, manifest.logs.shards))).toString()
+    : await ifPresent(readText(disk, SHARD_LOG));
   // The log is ASCII, so its characters are its bytes.
   const shards = log?.slice(0, manifest.shardLogBytes).split('\n').slice(0, -1).map(parse);
   if (addUpTo(shards, manifest.elements)) return shards;

@@ -1,12 +1,13 @@
-import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { MillraceError, type ErrorCode } from '../../errors.ts';
+import { isHttp, within } from '../../remote/location.ts';
 import { fileError } from '../file-error.ts';
+import { diskFor } from '../writing/disk-for.ts';
 import { ifPresent } from '../writing/disk.ts';
 import { hostFolder, hostsShownBy } from '../writing/host-folders.ts';
-import { localDisk } from '../writing/local-disk.ts';
 import { MANIFEST, readManifest, type Finished } from '../writing/manifest.ts';
 import { checkSizes } from '../writing/survey.ts';
+import { webFolder } from './web-folder.ts';
 
 const refusal = (code: ErrorCode, path: string, message: string): MillraceError =>
   new MillraceError(code, message, { source: { path } });
@@ -22,7 +23,7 @@ export async function listShards(path: string): Promise<string[]> {
         const message = `The hosts that wrote ${path} ran different jobs: ${folder} has another pipeline, input, seed, epoch or policy than the first.`;
         throw refusal('ERR_DATA_LOSS', folder, message);
       }
-      for (const { name } of manifest.shards) paths.push(join(folder, name));
+      for (const { name } of manifest.shards) paths.push(within(folder, name));
     }
     return paths;
   } catch (error) {
@@ -31,7 +32,9 @@ export async function listShards(path: string): Promise<string[]> {
 }
 
 async function foldersOf(path: string): Promise<string[]> {
-  const found = await ifPresent(localDisk(path).list());
+  // A web server cannot be listed, so it cannot show the folders of several hosts.
+  if (isHttp(path)) return [path];
+  const found = await ifPresent(diskFor(path).list());
   if (found === undefined) {
     throw refusal(
       'ERR_NOT_FOUND',
@@ -49,13 +52,14 @@ async function foldersOf(path: string): Promise<string[]> {
       const message = `The dataset in ${path} is unfinished: it lacks ${name}. Run that host's job.`;
       throw refusal('ERR_DATA_LOSS', path, message);
     }
-    folders.push(join(path, name));
+    folders.push(within(path, name));
   }
   return folders;
 }
 
-async function finishedManifest(path: string): Promise<Finished> {
-  const disk = localDisk(path);
+async function finishedManifest(folder: string): Promise<Finished> {
+  const disk = isHttp(folder) ? webFolder(folder) : diskFor(folder);
+  const { path } = disk;
   const manifest = await readManifest(disk);
   if (manifest === undefined) {
     const message = `There is no dataset in ${path}: it lacks the ${MANIFEST} that write() makes.`;

@@ -1,10 +1,18 @@
 import type { Awaitable } from '../../awaitable.ts';
 import type { MillraceError } from '../../errors.ts';
 import type { Context } from '../../graph/context.ts';
+import { isRemote } from '../../remote/location.ts';
 import type { Tensor } from '../../tensor/tensor.ts';
 import { kernel } from '../kernel.ts';
-import { drawPlacement, planView, type Span, type View } from './geometry.ts';
-import { cannotDecode, checkPixelCount, readInput, retain, type ImageInput } from './input.ts';
+import { drawPlacement, planView, type Placement, type Span, type View } from './geometry.ts';
+import {
+  cannotDecode,
+  checkPixelCount,
+  fetchInput,
+  readInput,
+  retain,
+  type ImageInput,
+} from './input.ts';
 import { readJpegHeader, type JpegHeader } from './jpeg-header.ts';
 import { repairJpeg } from './jpeg-repair.ts';
 import { isJpeg, readSegments } from './jpeg-segments.ts';
@@ -21,9 +29,21 @@ function decodeElement(
   input: ImageInput,
   context: Context<Settings, Resampler>,
 ): Awaitable<Tensor<ImageDType>> {
-  const { args: settings, state: resampler } = context;
-  const placement = drawPlacement(settings, () => context.random());
-  const original = readInput(input);
+  const placement = drawPlacement(context.args, () => context.random());
+  if (typeof input !== 'string' || !isRemote(input)) {
+    return decodeBytes(input, readInput(input), placement, context);
+  }
+  return fetchInput(input, context.signal).then((bytes) =>
+    decodeBytes(input, bytes, placement, context),
+  );
+}
+
+function decodeBytes(
+  input: ImageInput,
+  original: Buffer,
+  placement: Placement,
+  { args: settings, state: resampler }: Context<Settings, Resampler>,
+): Awaitable<Tensor<ImageDType>> {
   const segments = readSegments(original);
   const bytes = repairJpeg(original, segments);
   const header = readJpegHeader(bytes, segments);

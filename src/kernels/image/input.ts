@@ -1,8 +1,10 @@
 import { closeSync, openSync, readFileSync, readSync } from 'node:fs';
 import { invalidArgument, messageOf, MillraceError, show, type ErrorCode } from '../../errors.ts';
+import { RemoteError } from '../../remote/failure.ts';
+import { checkRemote, publicName } from '../../remote/location.ts';
 import { asBuffer } from '../../tensor/dtypes.ts';
 
-/** The path of an image file, or its contents. */
+/** The path or the URL of an image file, or its contents. */
 export type ImageInput = string | Uint8Array;
 
 const CODE_BY_SYSTEM_CODE: Readonly<Record<string, ErrorCode>> = {
@@ -27,7 +29,20 @@ export function readInput(input: ImageInput): Buffer {
         'To decode one field of a record, call the decoder inside a kernel of your own.',
     );
   }
-  const bytes = typeof input === 'string' ? readFile(input) : asBuffer(input);
+  return unlessEmpty(input, typeof input === 'string' ? readFile(input) : asBuffer(input));
+}
+
+export async function fetchInput(url: string, signal: AbortSignal): Promise<Buffer> {
+  const { readWhole } = await import('../../remote/whole-file.ts');
+  const bytes = await readWhole(checkRemote(url), signal).catch((error: unknown) => {
+    signal.throwIfAborted();
+    const code = error instanceof RemoteError ? error.kind : 'ERR_DATA_LOSS';
+    throw cannotDecode(url, code, messageOf(error), error);
+  });
+  return unlessEmpty(url, bytes);
+}
+
+function unlessEmpty(input: ImageInput, bytes: Buffer): Buffer {
   if (bytes.length === 0) throw cannotDecode(input, 'ERR_DATA_LOSS', 'it is empty.');
   return bytes;
 }
@@ -80,10 +95,10 @@ export function cannotDecode(
   reason: string,
   cause?: unknown,
 ): MillraceError {
-  const isPath = typeof input === 'string';
-  const subject = isPath ? `the image ${input}` : `an image of ${input.length} bytes`;
+  const path = typeof input === 'string' ? publicName(input) : undefined;
+  const subject = path !== undefined ? `the image ${path}` : `an image of ${input.length} bytes`;
   return new MillraceError(code, `Cannot decode ${subject}: ${reason}`, {
-    source: isPath ? { path: input } : undefined,
+    source: path === undefined ? undefined : { path },
     cause,
   });
 }

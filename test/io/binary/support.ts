@@ -27,7 +27,7 @@ export async function shardOf<Made extends Piece>(
 
 export function contentsOf(bytes: Buffer): PlainContents {
   const file: Partial<StoredFile> = {
-    size: bytes.length,
+    stamp: { size: bytes.length, identity: '', version: '' },
     read: (offset, length) => Promise.resolve(bytes.subarray(offset, offset + length)),
   };
   return new PlainContents('memory', file as StoredFile);

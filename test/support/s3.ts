@@ -1,0 +1,112 @@
+import { rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { S3 } from '@aws-sdk/client-s3';
+import { splitS3 } from '../../src/remote/location.ts';
+import { credentials, useEndpoint } from './s3-settings.ts';
+import { HOST, Server } from './servers.ts';
+
+const BUCKET = 'data';
+const SERVICES = ['s3', 'master', 'volume', 'filer'];
+const READY_MS = 60_000;
+
+function seaweedArgs(ports: readonly number[], folder: string): string[] {
+  const keys = { accessKey: credentials.accessKeyId, secretKey: credentials.secretAccessKey };
+  const identities = [
+    { name: 'tests', credentials: [keys], actions: ['Admin', 'Read', 'Write', 'List'] },
+  ];
+  writeFileSync(join(folder, 's3.json'), JSON.stringify({ identities }));
+  return [
+    `-logdir=${folder}`,
+    'server',
+    `-dir=${folder}`,
+    `-ip=${HOST}`,
+    `-ip.bind=${HOST}`,
+    '-master.telemetry=false',
+    // A master without peers starts without waiting for an election.
+    '-master.peers=none',
+    '-master.volumeSizeLimitMB=256',
+    '-volume.max=64',
+    '-volume.minFreeSpace=0',
+    `-filer.localSocket=${join(folder, 'filer.sock')}`,
+    '-s3',
+    `-s3.config=${join(folder, 's3.json')}`,
+    `-s3.localSocket=${join(folder, 's3.sock')}`,
+    '-s3.port.iceberg=0',
+    ...SERVICES.flatMap((name, i) => [
+      `-${name}.port=${ports[2 * i]}`,
+      `-${name}.port.grpc=${ports[2 * i + 1]}`,
+    ]),
+  ];
+}
+
+/** SeaweedFS with one bucket. Starting it points this process, and those that it starts, at it. */
+export class S3Server {
+  readonly client: S3;
+  readonly #server: Server;
+  #folders = 0;
+
+  private constructor(server: Server) {
+    const endpoint = `http://${HOST}:${server.port}`;
+    useEndpoint(endpoint);
+    this.#server = server;
+    this.client = new S3({ endpoint, credentials, region: 'us-east-1', forcePathStyle: true });
+  }
+
+  static async start(): Promise<S3Server> {
+    const launch = { program: ['weed'], ports: 2 * SERVICES.length, args: seaweedArgs };
+    const s3 = new S3Server(await Server.start(launch));
+    for (const deadline = Date.now() + READY_MS; ; await sleep(100)) {
+      try {
+        await s3.client.createBucket({ Bucket: BUCKET }).catch(() => undefined);
+        await s3.put(`s3://${BUCKET}/ready`, 'x'.repeat(10_000));
+        return s3;
+      } catch (error) {
+        if (Date.now() > deadline) throw error;
+      }
+    }
+  }
+
+  get port(): number {
+    return this.#server.port;
+  }
+
+  /** A folder that no other test uses, with these files in it. */
+  async folder(files: Iterable<readonly [string, string | Uint8Array]> = []): Promise<string> {
+    const folder = `s3://${BUCKET}/folder-${this.#folders++}`;
+    await Promise.all(Array.from(files, ([name, body]) => this.put(`${folder}/${name}`, body)));
+    return folder;
+  }
+
+  async put(location: string, body: string | Uint8Array, ContentEncoding?: string): Promise<void> {
+    await this.client.putObject({ ...splitS3(location), Body: Buffer.from(body), ContentEncoding });
+  }
+
+  /** Every object under a folder, by name. */
+  async snapshot(folder: string): Promise<Record<string, string>> {
+    const { Bucket, Key: Prefix } = splitS3(`${folder}/`);
+    const { Contents = [] } = await this.client.listObjectsV2({ Bucket, Prefix });
+    const entries = Contents.map(async ({ Key }) => {
+      const { Body } = await this.client.getObject({ Bucket, Key });
+      const bytes = Buffer.from(await Body!.transformToByteArray());
+      return [Key!.slice(Prefix.length), bytes.toString('latin1')] as const;
+    });
+    return Object.fromEntries(await Promise.all(entries));
+  }
+
+  /** The keys of the unfinished uploads under a folder. */
+  async uploads(folder: string): Promise<string[]> {
+    const { Bucket, Key: Prefix } = splitS3(`${folder}/`);
+    const { Uploads = [] } = await this.client.listMultipartUploads({ Bucket, Prefix });
+    return Uploads.map(({ Key }) => Key!);
+  }
+
+  async stop(): Promise<void> {
+    this.client.destroy();
+    await this.#server.stop();
+    // No flag moves these into its folder.
+    SERVICES.forEach((name, i) => {
+      rmSync(`/tmp/seaweedfs-${name}-grpc-${this.#server.ports[2 * i + 1]}.sock`, { force: true });
+    });
+  }
+}
