@@ -2,6 +2,7 @@ import { messageOf, MillraceError, show } from '../errors.ts';
 import { Failure } from '../graph/chunk.ts';
 import { labelOf } from '../graph/node.ts';
 import type { Node } from '../graph/operator.ts';
+import { publicName } from '../remote/location.ts';
 
 /** A node as errors name it. */
 export interface Culprit {
@@ -48,7 +49,8 @@ export function failCall(
   element: unknown,
 ): Failure {
   const isScalar = ['string', 'number', 'bigint'].includes(typeof element) && element !== index;
-  const isPath = typeof element === 'string' && element.length < LONGEST_PATH;
-  const about = isScalar ? ` (${isPath ? JSON.stringify(element) : show(element)})` : '';
+  const shown = typeof element === 'string' ? publicName(element) : element;
+  const isPath = typeof shown === 'string' && shown.length < LONGEST_PATH;
+  const about = isScalar ? ` (${isPath ? JSON.stringify(shown) : show(shown)})` : '';
   return new Failure(locate(thrown, culprit, index, `element ${index}${about}`));
 }

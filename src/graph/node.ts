@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import { invalidArgument, MillraceError, show } from '../errors.ts';
 import { drawKey } from '../random/seeds.ts';
+import { textOf } from '../remote/location.ts';
 import { isRecord, mapFields, type Fields } from '../tensor/structure.ts';
 import type { Call } from './call.ts';
 import type { Node, Operator } from './operator.ts';
@@ -81,7 +82,7 @@ function settingsOf({ args = {}, data, options }: Blueprint<unknown>): Fields {
 
 /** Later changes to the caller's objects cannot reach it. A URL becomes its text. */
 function frozenCopy(setting: unknown): unknown {
-  if (setting instanceof URL) return setting.href;
+  if (setting instanceof URL) return textOf(setting);
   if (Array.isArray(setting)) return Object.freeze(setting.map(frozenCopy));
   return isRecord(setting) ? Object.freeze(mapFields(setting, frozenCopy)) : setting;
 }

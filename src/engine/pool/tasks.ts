@@ -4,6 +4,7 @@ import type { FileListener } from '../../graph/operator.ts';
 import type { Notes } from '../../graph/journal.ts';
 import type { KernelAddress } from '../../kernels/exports.ts';
 import type { Key } from '../../random/seeds.ts';
+import type { Settings } from '../../remote/settings.ts';
 import type { Increment } from '../../stats/tally.ts';
 import type { Collation } from '../../tensor/collation.ts';
 import type { Culprit } from '../blame.ts';
@@ -103,6 +104,8 @@ export interface Envelope {
   readonly ticket: Ticket | undefined;
   /** Comes with a thread's first task. */
   readonly beacon: Int32Array | undefined;
+  /** Those for object storage, which come with each new owner's first task. */
+  readonly settings: Settings | undefined;
   readonly learn: readonly KernelReference[];
   readonly forget: readonly number[];
 }

@@ -4,6 +4,7 @@ import type { Worker } from 'node:worker_threads';
 import { queueOptionsSymbol, type Piscina } from 'piscina';
 import { messageOf, MillraceError } from '../../errors.ts';
 import { Beacon, prepareToStop } from '../../kernels/beacon.ts';
+import { currentSettings } from '../../remote/settings.ts';
 import type { Envelope, KernelReference, Reply, Task } from './tasks.ts';
 import { claim, issueTicket, type Ticket } from './tickets.ts';
 
@@ -61,6 +62,7 @@ export class Thread {
   readonly #worker: Worker;
   readonly #beacon = new Int32Array(new SharedArrayBuffer(Beacon.length * 4));
   #hasBeacon = false;
+  #newestOwner = -1;
   /** The kernels that the worker holds, least recently used first. */
   readonly #kernels = new Set<number>();
   readonly #running = new Set<Running>();
@@ -93,9 +95,11 @@ export class Thread {
     const message = {
       task,
       ticket,
+      settings: owner > this.#newestOwner ? currentSettings() : undefined,
       ...this.#news(kernels),
       [queueOptionsSymbol]: { threadId: this.id },
     };
+    this.#newestOwner = Math.max(this.#newestOwner, owner);
     try {
       return await this.#piscina.run(message, { transferList: transfer as never });
     } catch (cause) {

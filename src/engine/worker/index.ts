@@ -1,5 +1,6 @@
 import { move, transferableSymbol, valueSymbol } from 'piscina';
 import { Beacon, poolThread } from '../../kernels/beacon.ts';
+import { adoptSettings } from '../../remote/settings.ts';
 import { Arena } from '../codec/arena.ts';
 import { Packer } from '../codec/packer.ts';
 import { toWire } from '../codec/wire-error.ts';
@@ -15,11 +16,13 @@ export default async function handle({
   task,
   ticket,
   beacon,
+  settings,
   learn,
   forget,
 }: Envelope): Promise<unknown> {
   if (beacon !== undefined) poolThread!.beacon = beacon;
   poolThread!.beacon![Beacon.pulse]++;
+  if (settings !== undefined) adoptSettings(settings);
   forget.forEach(forgetKernel);
   learn.forEach(learnKernel);
   if (task.kind === 'close') return closeOwner(task.owner);

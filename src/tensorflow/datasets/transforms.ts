@@ -1,11 +1,11 @@
-import { resolve } from 'node:path';
 import { MillraceError } from '../../errors.ts';
 import type { Context } from '../../graph/context.ts';
 import { asDataset } from '../../graph/node.ts';
 import type { Node } from '../../graph/operator.ts';
 import { diskCache } from '../../io/cache/node.ts';
-import { toPath } from '../../io/pattern.ts';
+import { toLocation } from '../../io/pattern.ts';
 import * as ops from '../../operators/index.ts';
+import { locate } from '../../remote/location.ts';
 import { checkSameTypes, type Step } from '../program/routine.ts';
 import {
   declaredSpec,
@@ -83,7 +83,7 @@ export const shardDataset = keepingTypes((input, [shards, place], { name, flags 
 export const cacheDataset = keepingTypes((input, [filename], { name }, { cwd, isInner }) => {
   const prefix = decodePath(scalar<Uint8Array>('filename', filename));
   if (prefix === '' || isInner) return ops.cache(input, { name });
-  return diskCache(input, resolve(cwd, `${toPath(prefix)}.millrace`), { name });
+  return diskCache(input, locate(cwd, `${toLocation(prefix)}.millrace`), { name });
 });
 
 export const batchDataset: DatasetOp = ([first, size, dropRemainder], { name }) => {
