@@ -51,7 +51,9 @@ export class WebServer {
       return void response.destroy();
     }
     const { status, headers = {}, body = Buffer.alloc(0), cutAt, stalls } = answer;
-    const cut = (): void => void (stalls || response.destroy());
+    const cut = (): void => {
+      if (!stalls) response.destroy();
+    };
     if (cutAt === -1) return cut();
     const given = Object.entries(headers).filter(([, value]) => value !== undefined);
     response.writeHead(status, Object.fromEntries(given));
