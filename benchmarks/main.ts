@@ -1,4 +1,5 @@
 import { runBenchmarks } from './harness/run.ts';
+import { blame } from './workloads/blame.ts';
 import { checkpoint } from './workloads/checkpoint.ts';
 import { churn } from './workloads/churn.ts';
 import { csv } from './workloads/csv.ts';
@@ -36,4 +37,5 @@ await runBenchmarks({
   churn,
   shuffle: globalShuffle,
   graphs,
+  blame,
 });

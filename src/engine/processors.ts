@@ -58,10 +58,9 @@ export class Overlapping implements Processor {
 
   process([element]: Chunk, [index]: readonly number[]): Awaitable<Chunk> {
     return whenReady((this.#prepared ??= this.#prepare()), (calls) => {
-      const pending = calls.transform(element, index);
-      const start = pending instanceof Promise ? performance.now() : undefined;
-      return whenReady(pending, (result) => {
-        if (start !== undefined) this.#account.enterOverlap(performance.now() - start);
+      const start = performance.now();
+      return whenReady(calls.transform(element, index), (result) => {
+        this.#account.enterOverlap(performance.now() - start);
         this.#account.enterCalls(calls.drain());
         this.#tuner?.noteDone(isFailure(result) ? 0 : 1, true);
         return [result];

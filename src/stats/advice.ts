@@ -4,8 +4,10 @@ import type { NodeStats } from './types.ts';
 export interface Suspect {
   readonly node: NodeStats;
   readonly kind: 'closure' | 'kernel' | 'reader' | 'other';
-  /** Its time goes in waiting for something outside the process, and not in computing. */
+  /** A good part of its time goes in waiting for something outside the process. */
   readonly waits: boolean;
+  /** A good part goes in computing. */
+  readonly computes: boolean;
   /** Most of its time is spent on the calling thread. */
   readonly isLocal: boolean;
   /** Its concurrency is not 'auto'. */
@@ -41,9 +43,9 @@ const RULES: readonly Rule[] = [
     within !== undefined &&
     `Most of the time of ${node.name} goes to ${within}, in the datasets that it opens.`,
 
-  ({ node, kind, waits }) =>
+  ({ node, kind, computes }) =>
     kind === 'closure' &&
-    !waits &&
+    computes &&
     `${node.name} is a closure, so it computes on the calling thread alone. ` +
       'Make it a kernel() or an inline(), and it runs on every core.',
 
@@ -64,9 +66,9 @@ const RULES: readonly Rule[] = [
         : 'datasets to the cycle by raising it, and end each in prefetch().') +
       ' That changes the order of the elements.',
 
-  ({ node, kind, waits, isLimited, cycleLength }, { isBudgetFull }) =>
+  ({ node, kind, computes, isLimited, cycleLength }, { isBudgetFull }) =>
     (kind === 'closure' || kind === 'kernel') &&
-    waits &&
+    !computes &&
     !isLimited &&
     !isBudgetFull &&
     cycleLength === undefined &&
@@ -108,10 +110,10 @@ const RULES: readonly Rule[] = [
     `${node.name} keeps every core busy. Make it cheaper, filter before it, ` +
       'or spread it over more machines with distribute().',
 
-  ({ node, kind, waits }) =>
+  ({ node, kind, computes }) =>
     kind === 'other' &&
     node.op !== 'distribute' &&
-    (waits
+    (!computes
       ? `${node.name} waits for one element at a time. ` +
         "Move what is slow in it to a map() with { concurrency: 'auto' }."
       : node.runsOn === 'calling thread' &&

@@ -7,6 +7,8 @@ export interface Gauges {
   readonly chunkSize?: number | undefined;
   readonly bufferSize: number;
   readonly bufferCapacity: number;
+  /** The part of its results that it has handed on. */
+  readonly handedPart: number;
   /** The memory budget, and nothing else, keeps it from running more at once. */
   readonly isShortOfMemory: boolean;
 }
@@ -21,6 +23,8 @@ export class Station {
   readonly working = new Level();
   /** While it is asked and waits for anything but its sources. */
   readonly waiting = new Level();
+  /** The part of that in which the thread worked for other stations. */
+  crowdedMs = 0;
   /** The time that its tasks, or its overlapping calls, took from start to end. */
   callMs = 0;
   /** The part of that for which they kept a pool thread busy. */
@@ -42,10 +46,16 @@ export class Station {
     this.firstTaskAt = Math.min(this.firstTaskAt, startMs);
   }
 
+  /** Its waits, less the time that they were drawn out by other work. */
+  idleMs(now: number): number {
+    return this.waiting.msUntil(now) - this.crowdedMs;
+  }
+
   /** Its waits are for its calls, if it has any, and so are not counted again. */
   selfMs(now: number): number {
-    const elsewhere = this.usesPool || this.callMs > 0;
-    return this.working.msUntil(now) + (elsewhere ? this.callMs : this.waiting.msUntil(now));
+    const workingMs = this.working.msUntil(now);
+    if (this.usesPool) return workingMs + this.callMs;
+    return this.callMs > 0 ? Math.max(workingMs, this.callMs) : workingMs + this.idleMs(now);
   }
 
   /** What `selfMs` has gained since the last time. */

@@ -38,7 +38,11 @@ export class Meter {
     this.#filters = filters && kind === 'cursor';
     this.#timesCalls = callsItself;
     this.station = books.stationOf(node, this.#nodes);
-    this.stopwatch = new Stopwatch(this.station, () => this.#nodes.map(({ name }) => name));
+    this.stopwatch = new Stopwatch(
+      this.station,
+      () => this.#nodes.map(({ name }) => name),
+      kind !== 'readAhead',
+    );
   }
 
   get isReplaying(): boolean {

@@ -7,6 +7,10 @@ import type { Tally } from '../../stats/tally.ts';
 import type { NodeStats } from '../../stats/types.ts';
 import type { Books } from './books.ts';
 
+/** The parts of a node's time from which each is worth advice. Other work hides some of a wait. */
+const WAITING = 0.15;
+const COMPUTING = 0.4;
+
 export const greatest = <T>(items: Iterable<T>, measure: (item: T) => number): T | undefined =>
   [...items].reduce<T | undefined>(
     (best, item) => (best === undefined || measure(item) > measure(best) ? item : best),
@@ -26,15 +30,17 @@ export function examine(
   const inner = greatest(tally.inner ?? [], ([, each]) => each.executionTime.sum);
   const isInner = inner !== undefined && inner[1].executionTime.sum / 1e6 > stats.selfMs / 2;
   const remote = nodesOf(node).filter((each) => books.remote.has(each));
-  const [workingMs, waitingMs] = [station.working.msUntil(now), station.waiting.msUntil(now)];
+  const [workingMs, waitingMs] = [station.working.msUntil(now), station.idleMs(now)];
   const isKernel = kernelOf(call?.fn) !== undefined;
   const kind = call === undefined ? 'other' : isKernel ? 'kernel' : 'closure';
+  const restingPart = station.usesPool
+    ? 1 - station.threadMs / station.callMs
+    : (restInCalls(isInner ? inner[1] : tally, stats) ?? waitingMs / (workingMs + waitingMs));
   return {
     node: stats,
     kind: node.operator.traits?.takesFiles && isKernel ? 'reader' : kind,
-    waits: station.usesPool
-      ? station.threadMs < station.callMs / 4
-      : (restsInCalls(isInner ? inner[1] : tally, stats) ?? waitingMs > workingMs),
+    waits: restingPart > WAITING,
+    computes: restingPart < 1 - COMPUTING,
     isLocal: !station.usesPool || workingMs > waitingMs,
     isLimited: (call?.concurrency ?? (isKernel ? 'auto' : 1)) !== 'auto',
     cycleLength: (node.params as { cycleLength?: number } | undefined)?.cycleLength,
@@ -44,9 +50,6 @@ export function examine(
 }
 
 /** An async function may be computing all the while. Undefined if its calls are not most of its time. */
-function restsInCalls(
-  { executionTime, idleNs }: Tally,
-  { selfMs }: NodeStats,
-): boolean | undefined {
-  return executionTime.sum / 1e6 > selfMs / 2 ? idleNs > executionTime.sum / 2 : undefined;
+function restInCalls({ executionTime, idleNs }: Tally, { selfMs }: NodeStats): number | undefined {
+  return executionTime.sum / 1e6 > selfMs / 2 ? idleNs / executionTime.sum : undefined;
 }

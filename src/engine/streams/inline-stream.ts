@@ -49,7 +49,7 @@ export class InlineStream extends Stream {
       if (chunk.length === 0) return END;
       this.#waiting = chunk;
       this.#next = 0;
-      return whenReady(this.#prepared(), () => this.#transformWaiting(limit));
+      return whenReady(this.#prepared(), () => this.work(() => this.#transformWaiting(limit)));
     });
   }
 

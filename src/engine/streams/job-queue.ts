@@ -46,7 +46,8 @@ export class JobQueue {
   #running = 0;
   #started = 0;
   #startedElements = 0;
-  #finishedElements = 0;
+  #made = 0;
+  #handed = 0;
   #latestLength = 1;
   #isClosed = false;
 
@@ -78,11 +79,13 @@ export class JobQueue {
     const { concurrency, isPooled, maxElements } = this.#processor;
     const affordable = Math.floor(this.#run.scheduler.share / (this.#size.mean ?? 1));
     const capacity = Math.min(maxElements, this.#maxJobs * this.#latestLength, affordable);
+    const bufferSize = this.#isClosed ? 0 : this.#made - this.#handed;
     return {
       concurrency,
       chunkSize: isPooled ? this.#jobSize() : undefined,
-      bufferSize: this.#finishedElements,
-      bufferCapacity: Math.max(1, capacity, this.#finishedElements),
+      bufferSize,
+      bufferCapacity: Math.max(1, capacity, bufferSize),
+      handedPart: this.#made === 0 ? 1 : this.#handed / this.#made,
       isShortOfMemory: affordable < (concurrency ?? 0),
     };
   }
@@ -118,7 +121,7 @@ export class JobQueue {
     const chunk =
       handed === 0 && elements.length <= limit ? elements : elements.slice(handed, handed + limit);
     this.#startedElements -= chunk.length;
-    this.#finishedElements -= chunk.length;
+    this.#handed += chunk.length;
     job.handed += chunk.length;
     if (job.handed < job.indices.length) {
       this.#weigh(job, Math.max(0, job.bytes - heftOf(chunk).bytes));
@@ -148,7 +151,7 @@ export class JobQueue {
     for (const { status, elements, handed } of this.jobs) {
       if (status !== 'running') this.#run.leases.release(elements.slice(handed));
     }
-    this.jobs.length = this.#finishedElements = 0;
+    this.jobs.length = 0;
     this.#holding.close();
     this.#processor.close();
   }
@@ -232,7 +235,7 @@ export class JobQueue {
     const heft = heftOf(results);
     job.status = 'finished';
     job.elements = results;
-    this.#finishedElements += this.#latestLength = results.length;
+    this.#made += this.#latestLength = results.length;
     this.#weigh(job, heft.bytes);
     this.#size.note(inputBytes, heft, results.length);
   }

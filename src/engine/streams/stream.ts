@@ -121,6 +121,11 @@ export abstract class Stream implements Input {
     return this.run.replays > 0 && this.meter?.isReplaying === true;
   }
 
+  /** Runs what is to count as this stream's work, although it may follow a wait. */
+  protected work<T>(run: () => T): T {
+    return this.meter === undefined ? run() : this.meter.stopwatch.work(run);
+  }
+
   #pull(limit: number): Awaitable<Chunk> {
     if (this.owed > 0) return whenReady(this.#repay(), () => this.#pull(limit));
     const chunk = this.#read(limit);
@@ -147,9 +152,10 @@ export abstract class Stream implements Input {
     if (this.meter !== undefined) this.meter.replays += by;
   }
 
-  #pause(): Promise<void> | undefined {
-    const turn = this.run.pause();
-    return turn && (this.meter?.stopwatch.pauseFor(turn) ?? turn);
+  /** Goes on after the event loop has turned. */
+  #after<T>(turn: Promise<void>, goOn: () => Awaitable<T>): Promise<T> {
+    this.meter?.stopwatch.pause();
+    return turn.then(() => this.work(goOn));
   }
 
   #repay(): Awaitable<void> {
@@ -161,8 +167,8 @@ export abstract class Stream implements Input {
   #read(limit: number): Awaitable<Chunk> {
     if (this.#hasEnded) return END;
     if (this.isClosed) throw closed();
-    const pause = this.#pause();
-    if (pause !== undefined) return pause.then(() => this.#read(limit));
+    const pause = this.run.pause();
+    if (pause !== undefined) return this.#after(pause, () => this.#read(limit));
     return whenReady(this.read(limit), this.#count);
   }
 
@@ -184,8 +190,12 @@ export abstract class Stream implements Input {
       const left = count - (this.given - start);
       if (left === 0 || this.#hasEnded) return this.given - start;
       if (this.isClosed) throw closed();
-      const step = this.#pause() ?? this.#skipSome(left, picks);
-      return whenReady(step, () => undefined);
+      const pause = this.run.pause();
+      if (pause !== undefined) return this.#after(pause, () => undefined);
+      return whenReady(
+        this.work(() => this.#skipSome(left, picks)),
+        () => undefined,
+      );
     });
   }
 
