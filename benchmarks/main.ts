@@ -5,6 +5,8 @@ import { churn } from './workloads/churn.ts';
 import { csv } from './workloads/csv.ts';
 import { globalShuffle } from './workloads/global-shuffle.ts';
 import { graphs } from './workloads/graphs.ts';
+import { eventLoop, statistics } from './workloads/guest.ts';
+import { jump } from './workloads/jump.ts';
 import { kernels } from './workloads/kernels.ts';
 import { listing } from './workloads/listing.ts';
 import { memory } from './workloads/memory.ts';
@@ -16,6 +18,7 @@ import { scaleCsv, scaleJsonLines } from './workloads/scale.ts';
 import { seek } from './workloads/seek.ts';
 import { text } from './workloads/text.ts';
 import { tinyBatched, tinyEach } from './workloads/tiny.ts';
+import { tuning } from './workloads/tuning.ts';
 
 await runBenchmarks({
   A: photos,
@@ -38,4 +41,8 @@ await runBenchmarks({
   shuffle: globalShuffle,
   graphs,
   blame,
+  statistics,
+  tuning,
+  jump,
+  loop: eventLoop,
 });

@@ -1,4 +1,5 @@
 import { readCsv } from 'millrace';
+import { prefetched } from '../harness/hand.ts';
 import { readJob, sendReport } from '../harness/job.ts';
 import { runFileJob, sumOf, totalLength, type FileJob } from './file-job.ts';
 
@@ -33,9 +34,11 @@ function thousandthsIn(values: ArrayLike<number | bigint>): number {
 sendReport(
   await runFileJob(job, {
     open: (passes) =>
-      readCsv(job.files, { columns, ...cycle })
-        .repeat(passes)
-        .batch(BATCH_SIZE),
+      prefetched(
+        readCsv(job.files, { columns, ...cycle })
+          .repeat(passes)
+          .batch(BATCH_SIZE),
+      ),
     sizeOf: ({ i0 }) => i0.shape[0],
     tally: ({ i0, i1, i2, i3, f0, f1, f2, f3, f4, f5, s0, s1 }) => ({
       int_sum: sumOf([i0, i1, i2, i3].map(({ data }) => sumOf(data))),

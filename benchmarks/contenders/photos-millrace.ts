@@ -1,4 +1,5 @@
 import { Dataset } from 'millrace';
+import { callOptions, prefetched } from '../harness/hand.ts';
 import { readJob, sendReport } from '../harness/job.ts';
 import { measureThroughput, nextOf } from '../harness/throughput.ts';
 import { BATCH_SIZE, IMAGE_VALUES, JPEGS, summarizeImages, type PhotoJob } from './photo-job.ts';
@@ -9,7 +10,8 @@ export type Job = PhotoJob<'plain' | 'release' | 'shared'>;
 const { folder, variant, seconds, checkCount } = readJob<Job>();
 
 async function* batchesOf(paths: Dataset<string>, epochs?: number): AsyncGenerator<Float32Array> {
-  const batches = paths.shuffle(10_000, { seed: 1 }).repeat(epochs).map(load).batch(BATCH_SIZE);
+  const images = paths.shuffle(10_000, { seed: 1 }).repeat(epochs).map(load, callOptions);
+  const batches = prefetched(images.batch(BATCH_SIZE));
   const iterator = batches.iterator(variant === 'shared' ? { output: 'shared' } : {});
   for await (const batch of iterator) {
     yield batch.image.data;

@@ -1,5 +1,6 @@
 import { readTFRecords } from 'millrace';
 import { parseExample } from 'millrace/tensorflow';
+import { callOptions, prefetched } from '../harness/hand.ts';
 import { readJob, sendReport } from '../harness/job.ts';
 import { runFileJob, sumOf, totalLength, type FileJob } from './file-job.ts';
 
@@ -16,11 +17,13 @@ const parse = parseExample({
 sendReport(
   await runFileJob(job, {
     open: (passes) =>
-      readTFRecords(job.files, { cycleLength: 16 })
-        .repeat(passes)
-        .shuffle(10_000, { seed: 1 })
-        .batch(256)
-        .map(parse),
+      prefetched(
+        readTFRecords(job.files, { cycleLength: 16 })
+          .repeat(passes)
+          .shuffle(10_000, { seed: 1 })
+          .batch(256)
+          .map(parse, callOptions),
+      ),
     sizeOf: ({ id }) => id.shape[0],
     tally: ({ x, id, label, name }) => ({
       id_sum: sumOf(id.data),

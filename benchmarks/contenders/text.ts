@@ -1,5 +1,6 @@
 import { readLines, type Dataset, type Tensor } from 'millrace';
 import { tokenize } from 'millrace/text';
+import { callOptions, prefetched } from '../harness/hand.ts';
 import { readJob, sendReport, type Report } from '../harness/job.ts';
 import { runFileJob, type FileJob } from './file-job.ts';
 import { hashBytes, hashWords } from './text-kernels.ts';
@@ -22,7 +23,8 @@ function open(passes?: number): Dataset<Tensor<'int32'>> {
     encoding: 'bytes',
   }).repeat(passes);
   if (job.variant === 'bytes') return lines.map(hashBytes).paddedBatch(BATCH_SIZE);
-  return lines.map(tokenize({ buckets: 2 ** 20 - 1 })).paddedBatch(BATCH_SIZE);
+  const ids = lines.map(tokenize({ buckets: 2 ** 20 - 1 }), callOptions);
+  return prefetched(ids.paddedBatch(BATCH_SIZE));
 }
 
 function tally({ data, shape: [rows, width] }: Tensor<'int32'>): Report {

@@ -1,3 +1,4 @@
+import { monitorEventLoopDelay } from 'node:perf_hooks';
 import type { Report } from './job.ts';
 import { cpuMicroseconds, mainThreadMicroseconds, peakRss } from './usage.ts';
 
@@ -11,10 +12,15 @@ export async function measureThroughput(step: Step, seconds: number): Promise<Re
   const firstMs = performance.now() - start;
   await repeatFor(step, seconds / 3);
 
+  const delay = monitorEventLoopDelay({ resolution: 1 });
+  // Its timer costs a little, so only the workload that reports the delay turns it on.
+  if (process.env.WATCH_EVENT_LOOP) delay.enable();
   const [cpuBefore, mainBefore] = [cpuMicroseconds(), mainThreadMicroseconds()];
   const { elements, elapsed } = await repeatFor(step, seconds);
   const cpu = cpuMicroseconds() - cpuBefore;
+  delay.disable();
   return {
+    ...(delay.count > 0 && { loopP99: delay.percentile(99) / 1e6, loopMax: delay.max / 1e6 }),
     rate: elements / elapsed,
     cpuEach: cpu / elements,
     mainPercent: (100 * (mainThreadMicroseconds() - mainBefore)) / cpu,

@@ -2,6 +2,9 @@ import sharp from 'sharp';
 import { MEAN, SIDE, STD, summarizeImages } from '../contenders/photo-job.ts';
 import type { Report } from '../harness/job.ts';
 
+/** How many photos the check reads. */
+export const CHECK_COUNT = 100;
+
 /** Wide enough for any of the contenders' filters, and too narrow for a missing normalisation. */
 export const TOLERANCES: Report = { mean: 0.02, meanSquare: 0.05 };
 

@@ -8,9 +8,7 @@ import { runNode } from '../harness/process.ts';
 import { checked, runRounds, type Contender, type Result } from '../harness/rounds.ts';
 import type { Workload } from '../harness/run.ts';
 import type { Target } from '../harness/table.ts';
-import { referenceSummary, TOLERANCES } from './photo-reference.ts';
-
-const CHECK_COUNT = 100;
+import { CHECK_COUNT, referenceSummary, TOLERANCES } from './photo-reference.ts';
 
 function targetsOf(plain: Report, sharp: Report, tfData: readonly Result[]): Target[] {
   const [fastest] = tfData.toSorted(byRate);

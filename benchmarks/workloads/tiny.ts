@@ -6,6 +6,8 @@ import type { Workload } from '../harness/run.ts';
 
 const SIZE = 100_000;
 
+export const TINY_BATCHED = { workload: 'batched', size: SIZE, sum: 166_661_666_700_000 } as const;
+
 interface Definition {
   readonly title: string;
   readonly workload: Job['workload'];
@@ -50,8 +52,7 @@ function tiny({ title, workload, sum, speedUp, tfDataVariant }: Definition): Wor
 
 export const tinyBatched = tiny({
   title: 'tiny elements, batched',
-  workload: 'batched',
-  sum: 166_661_666_700_000,
+  ...TINY_BATCHED,
   speedUp: 5,
   tfDataVariant: 'vectorised',
 });

@@ -1,4 +1,5 @@
 import { performance } from 'node:perf_hooks';
+import { CHUNK_BYTES } from '../graph/chunk.ts';
 import { poolFor } from './pool/shared-pool.ts';
 import type { Seat } from './pool/seat.ts';
 
@@ -42,6 +43,11 @@ export class Scheduler {
   /** The bytes that each reader may hold. */
   get share(): number {
     return (this.memoryBudget * PLANNED_PART) / Math.max(1, this.#readers.length);
+  }
+
+  /** About the most bytes that a chunk or a job may make. */
+  get chunkBytes(): number {
+    return Math.min(CHUNK_BYTES, this.share / 8);
   }
 
   /** How many tasks this iterator keeps on each thread. */

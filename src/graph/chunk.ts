@@ -10,7 +10,7 @@ export const END: Chunk = Object.freeze([]) as never;
 /** The most elements that anything asks for at once, unless it needs more to make one output. */
 export const CHUNK_LIMIT = 1024;
 
-/** A chunk that is made on this thread ends at about this size. */
+/** A chunk ends at about this size, or sooner under a small memory budget. */
 export const CHUNK_BYTES = 4 * 1024 * 1024;
 
 /** Stands for an element that a predicate turned down. */

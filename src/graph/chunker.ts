@@ -2,7 +2,7 @@ import { performance } from 'node:perf_hooks';
 import { clearImmediate, setImmediate } from 'node:timers';
 import type { Awaitable } from '../awaitable.ts';
 import { SMALL_BYTES, weigh } from '../tensor/weigh.ts';
-import { CHUNK_BYTES, type Chunk } from './chunk.ts';
+import type { Chunk } from './chunk.ts';
 
 /** What `produce` gives when it has no more elements. */
 export const NO_MORE = Symbol('no more');
@@ -19,11 +19,16 @@ const UNWEIGHED_RUN = 3;
  * call has to wait for the event loop: what is finished goes on then, and that call begins the next.
  */
 export class Chunker {
+  readonly #byteLimit: number;
   #begun: Promise<unknown> | undefined;
   #start = 0;
   #nextCheck = 0;
   #bytes = 0;
   #unweighed = 0;
+
+  constructor(byteLimit: number) {
+    this.#byteLimit = byteLimit;
+  }
 
   /** Whether a call has begun whose result is in no chunk yet. */
   get isBusy(): boolean {
@@ -91,6 +96,6 @@ export class Chunker {
     if (this.#unweighed-- > 0) return true;
     const bytes = weigh(result);
     this.#unweighed = bytes < SMALL_BYTES ? UNWEIGHED_RUN : 0;
-    return (this.#bytes += bytes * (this.#unweighed + 1)) < CHUNK_BYTES;
+    return (this.#bytes += bytes * (this.#unweighed + 1)) < this.#byteLimit;
   }
 }

@@ -229,6 +229,8 @@ export interface CursorContext {
   /** This node's random key. It is the same in every epoch. */
   readonly key: Key;
   readonly signal: AbortSignal;
+  /** About the most bytes that a chunk of new elements may have. */
+  readonly chunkBytes: number;
   /** Whether an operator downstream drops failures. */
   readonly failuresAreDropped: boolean;
   /** Whether a `Row` may stand for an element that this cursor gives. */

@@ -46,7 +46,7 @@ function promisedIterator(given: PromiseLike<unknown>): AsyncIterator<unknown> {
 class GeneratorCursor implements Cursor<boolean> {
   readonly #context: CursorContext;
   readonly #params: Params;
-  readonly #chunker = new Chunker();
+  readonly #chunker: Chunker;
   #isDone: boolean;
   #iterator: AnyIterator | undefined;
   /** The position of the element that the iterator gives next. */
@@ -55,6 +55,7 @@ class GeneratorCursor implements Cursor<boolean> {
   constructor(context: CursorContext, params: Params, isDone = false) {
     this.#context = context;
     this.#params = params;
+    this.#chunker = new Chunker(context.chunkBytes);
     this.#isDone = isDone;
     this.#reached = params.resumable || isDone ? context.position : 0;
   }

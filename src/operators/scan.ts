@@ -24,7 +24,7 @@ const operator = defineOperator<Params, { state: unknown }>({
     const input = context.openInput();
     let waiting: Chunk = [];
     let next = 0;
-    const chunker = new Chunker();
+    const chunker = new Chunker(context.chunkBytes);
 
     function accept(result: unknown): unknown {
       if (!Array.isArray(result) || result.length !== 2) {

@@ -27,6 +27,8 @@ export interface Situation {
   readonly epoch: number;
   /** The consumer and the pipeline each take a good part of the time, and nothing overlaps them. */
   readonly takeTurns: boolean;
+  /** The node with the next longest delay. */
+  readonly runnerUp: NodeStats | undefined;
 }
 
 type Rule = (suspect: Suspect, situation: Situation) => string | false;
@@ -50,7 +52,8 @@ const RULES: readonly Rule[] = [
       'Make it a kernel() or an inline(), and it runs on every core.',
 
   ({ node, kind, waits, isLimited }, { poolIsFull, threads }) =>
-    (kind === 'closure' ? waits : kind === 'kernel' && !poolIsFull && threads > 0) &&
+    (kind === 'closure' ? waits : kind === 'kernel' && threads > 0) &&
+    (kind === 'closure' || !poolIsFull || node.concurrency! < threads) &&
     isLimited &&
     node.op !== 'interleave' &&
     `${node.name} is held back by its concurrency of ${node.concurrency}. ` +
@@ -126,7 +129,15 @@ const RULES: readonly Rule[] = [
     'The pipeline and its consumer take turns. End the pipeline in prefetch(), and they overlap.',
 ];
 
+/** A runner-up with this part of the bottleneck's delay soon takes its place. */
+const CLOSE_BEHIND = 0.5;
+
 export function adviceFor(suspect: Suspect, situation: Situation): string[] {
   const advice = RULES.flatMap((rule) => rule(suspect, situation) || []);
-  return advice.length > 0 ? advice : [`Make ${suspect.node.name} cheaper, or filter before it.`];
+  const [{ node }, { runnerUp }] = [suspect, situation];
+  if (advice.length === 0) advice.push(`Make ${node.name} cheaper, or filter before it.`);
+  if (runnerUp !== undefined && runnerUp.delayMs > node.delayMs * CLOSE_BEHIND) {
+    advice.push(`${runnerUp.name} is close behind, so expect little from ${node.name} alone.`);
+  }
+  return advice;
 }

@@ -37,7 +37,8 @@ export function diagnose(observation: Observation): Diagnosis {
 
   /** How long the work that has reached the consumer would take, if nothing else held it up. */
   const demandOf = (station: Station): number =>
-    (station.selfMs(now) * used.get(station)!) / (station.readGauges?.().concurrency ?? 1);
+    (Math.max(station.selfMs(now), station.callMs) * used.get(station)!) /
+    (station.readGauges?.().concurrency ?? 1);
 
   const delays = followWait(stations, consumerWaitMs, now);
   if (poolIsFull) {

@@ -27,8 +27,9 @@ export class Station {
   crowdedMs = 0;
   /** The time that its tasks, or its overlapping calls, took from start to end. */
   callMs = 0;
-  /** The part of that for which they kept a pool thread busy. */
+  /** The parts of that for which they kept a pool thread busy, and for which it was idle. */
   threadMs = 0;
+  restMs = 0;
   /** When the first of its tasks began. */
   firstTaskAt = Infinity;
   /** Of the latest stage that was opened for it. */
@@ -40,9 +41,10 @@ export class Station {
     return this.firstTaskAt !== Infinity;
   }
 
-  addTask(startMs: number, ms: number, busyMs: number): void {
+  addTask(startMs: number, ms: number, busyMs: number, idleMs: number): void {
     this.callMs += ms;
     this.threadMs += busyMs;
+    this.restMs += idleMs;
     this.firstTaskAt = Math.min(this.firstTaskAt, startMs);
   }
 
@@ -54,7 +56,7 @@ export class Station {
   /** Its waits are for its calls, if it has any, and so are not counted again. */
   selfMs(now: number): number {
     const workingMs = this.working.msUntil(now);
-    if (this.usesPool) return workingMs + this.callMs;
+    if (this.usesPool) return workingMs + this.threadMs + this.restMs;
     return this.callMs > 0 ? Math.max(workingMs, this.callMs) : workingMs + this.idleMs(now);
   }
 

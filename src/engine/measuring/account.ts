@@ -49,10 +49,10 @@ export class Account {
   }
 
   /** A task that ended `agoMs` ago. */
-  enterTask(thread: number, { ms, busyMs }: TaskTime, agoMs: number, stackingMs = 0): void {
+  enterTask(thread: number, { ms, busyMs, idleMs }: TaskTime, agoMs: number, stackingMs = 0): void {
     const startMs = performance.now() - agoMs - ms;
-    this.#station.addTask(startMs, ms - stackingMs, Math.max(0, busyMs - stackingMs));
-    this.#stacker?.addTask(startMs, stackingMs, stackingMs);
+    this.#station.addTask(startMs, ms - stackingMs, Math.max(0, busyMs - stackingMs), idleMs);
+    this.#stacker?.addTask(startMs, stackingMs, stackingMs, 0);
     if (!spans.hasSubscribers) return;
     const { host } = this.#scope;
     const nodes = (host === undefined ? this.#nodes : [host]).map(({ name }) => name);

@@ -8,7 +8,7 @@ import type { Stats } from '../../stats/types.ts';
 import type { Pass } from '../pass.ts';
 import { usableCores } from '../tuning/cpu-quota.ts';
 import { nodeStatsOf } from './node-stats.ts';
-import { examine, greatest } from './suspect.ts';
+import { examine } from './suspect.ts';
 
 /** The consumer and the pipeline take turns if each has this part of the time or more. */
 const GOOD_PART = 0.15;
@@ -46,7 +46,7 @@ export class Reporter {
     const diagnosis = diagnose({ last, now, elapsedMs, consumerWaitMs, threads });
     const { delays, poolIsFull } = diagnosis;
     const nodes = nodeStatsOf(root, books, { now, delays, allowedMs: threads * elapsedMs });
-    const [node, worst] = greatest(nodes, ([, { delayMs }]) => delayMs)!;
+    const [[node, worst], second] = [...nodes].sort(([, a], [, b]) => b.delayMs - a.delayMs);
     const station = books.stationsByNode().get(node);
     const isLimit = station !== undefined && diagnosis.outweighsConsumer(station);
     const advice = (): string[] =>
@@ -56,6 +56,7 @@ export class Reporter {
         poolIsFull,
         isBudgetFull: station!.readGauges?.().isShortOfMemory ?? false,
         epoch,
+        runnerUp: second?.[1],
         takeTurns: last.readGauges === undefined && consumerWaitMs < elapsedMs * (1 - GOOD_PART),
       });
     return {

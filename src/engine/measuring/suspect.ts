@@ -11,7 +11,7 @@ import type { Books } from './books.ts';
 const WAITING = 0.15;
 const COMPUTING = 0.4;
 
-export const greatest = <T>(items: Iterable<T>, measure: (item: T) => number): T | undefined =>
+const greatest = <T>(items: Iterable<T>, measure: (item: T) => number): T | undefined =>
   [...items].reduce<T | undefined>(
     (best, item) => (best === undefined || measure(item) > measure(best) ? item : best),
     undefined,
@@ -34,7 +34,7 @@ export function examine(
   const isKernel = kernelOf(call?.fn) !== undefined;
   const kind = call === undefined ? 'other' : isKernel ? 'kernel' : 'closure';
   const restingPart = station.usesPool
-    ? 1 - station.threadMs / station.callMs
+    ? station.restMs / (station.restMs + station.threadMs)
     : (restInCalls(isInner ? inner[1] : tally, stats) ?? waitingMs / (workingMs + waitingMs));
   return {
     node: stats,

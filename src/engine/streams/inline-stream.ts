@@ -20,7 +20,7 @@ export class InlineStream extends Stream {
   readonly #input: Stream;
   readonly #backlog: Backlog;
   readonly #prepare: () => Awaitable<InlineWork>;
-  readonly #chunker = new Chunker();
+  readonly #chunker: Chunker;
   #work: InlineWork | undefined;
   #waiting: Chunk = END;
   #next = 0;
@@ -30,6 +30,7 @@ export class InlineStream extends Stream {
     super({ run, journal: input.journal, position: input.position, meter });
     meter?.reads(input.meter);
     this.#input = input;
+    this.#chunker = new Chunker(run.scheduler.chunkBytes);
     this.#backlog = new Backlog(input);
     this.#prepare = prepare;
   }

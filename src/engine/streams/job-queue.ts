@@ -27,7 +27,6 @@ export interface JobParts {
   readonly indexAt?: ((position: number) => number) | undefined;
 }
 
-const LARGEST_JOB_BYTES = 4 * 1024 * 1024;
 /** A job may be twice its guess and this part of the stage's share, and still be no surprise. */
 const SLACK = 1 / 512;
 
@@ -157,7 +156,7 @@ export class JobQueue {
   }
 
   get #byteLimit(): number {
-    return Math.min(LARGEST_JOB_BYTES, this.#run.scheduler.share / 8);
+    return this.#run.scheduler.chunkBytes;
   }
 
   get #maxJobs(): number {

@@ -73,6 +73,10 @@ export class Surroundings implements CursorContext {
     return this.#scope.run.signal;
   }
 
+  get chunkBytes(): number {
+    return this.#scope.run.scheduler.chunkBytes;
+  }
+
   get failuresAreDropped(): boolean {
     return this.#plan.failuresAreDropped;
   }
