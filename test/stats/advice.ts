@@ -16,6 +16,7 @@ const SITUATION = {
   isBudgetFull: false,
   epoch: 0,
   takeTurns: false,
+  runnerUp: undefined,
 };
 const WAITS = { waits: true, computes: false };
 
