@@ -111,6 +111,8 @@ export interface Operator<Params = unknown, State = unknown> {
   interleaves?(params: Params): boolean;
   /** For an operator that `draws`: whether these parameters leave it nothing to draw. */
   isFixed?(params: Params): boolean;
+  /** Whether two runs may give its elements in different orders. Only a checkpoint then repeats one. */
+  hasOpenOrder?(params: Params): boolean;
   /** The parameters for a copy of the node whose `inputs` give only one host's part. */
   forShare?(params: Params, share: Share, inputs: readonly Node[]): Params;
   /** The function that the engine applies to each input element before the cursor sees it. */
@@ -231,6 +233,8 @@ export interface CursorContext {
   readonly signal: AbortSignal;
   /** About the most bytes that a chunk of new elements may have. */
   readonly chunkBytes: number;
+  /** The bytes that a cursor may read ahead by means of its own. */
+  readonly budget: number;
   /** Whether an operator downstream drops failures. */
   readonly failuresAreDropped: boolean;
   /** Whether a `Row` may stand for an element that this cursor gives. */

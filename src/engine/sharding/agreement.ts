@@ -10,6 +10,12 @@ import type { Node } from '../../graph/operator.ts';
 export function checkAgreement(root: Node, droppingLater: readonly Node[] = []): void {
   fold<{ timed?: Node; moves?: boolean }>(root, (node, inputs) => {
     const { operator } = node;
+    if (operator.hasOpenOrder?.(node.params)) {
+      throw invalidArgument(
+        `Cannot shard the pipeline: ${node.name} gives each host its elements in another order. ` +
+          'Divide them with its own options, sharding and consumer.',
+      );
+    }
     const own = callOf(node)?.timeoutMs === undefined ? undefined : node;
     const timed = own ?? inputs.find((input) => input.timed)?.timed;
     const isInPlace = operator.traits?.goesByPosition === true || droppingLater.includes(node);

@@ -77,6 +77,10 @@ export class Surroundings implements CursorContext {
     return this.#scope.run.scheduler.chunkBytes;
   }
 
+  get budget(): number {
+    return this.#scope.run.scheduler.share;
+  }
+
   get failuresAreDropped(): boolean {
     return this.#plan.failuresAreDropped;
   }

@@ -92,6 +92,7 @@ class Recipe {
       if (listing !== undefined) this.listings.add(listing);
       this.parts.push(op);
       if (operator.tolerance !== undefined || op === 'fromGenerator') this.isRepeatable = false;
+      if (operator.hasOpenOrder?.(node.params)) this.isRepeatable = false;
       if (lister !== undefined) this.listers.push(lister);
       else if (call !== undefined) this.#add(call.fn, 0);
       else if (operator.tolerance === undefined) this.#add(materialOf(node), 0);

@@ -28,6 +28,8 @@ export interface Survey {
 const LITTER =
   /^(\.DS_Store|\._.*|Thumbs\.db|desktop\.ini|lost\+found|\.nfs\w+|\.fuse_hidden\w+|\.git(keep|ignore))$/;
 
+export const isLitter = (name: string): boolean => LITTER.test(name);
+
 const SIZES_AT_ONCE = 64;
 
 /** Whether a file is one that only a job in progress has. */
@@ -69,9 +71,7 @@ function checkNames({ path }: Disk, { names, manifest, shards }: Survey): void {
   if (manifest !== undefined) own.add(MANIFEST);
   // A first commit names the log before the rejects, and both before the manifest.
   if (manifest !== undefined || names.includes(SHARD_LOG)) own.add(REJECTS);
-  const others = names.filter(
-    (name) => !own.has(name) && !isWorkingFile(name) && !LITTER.test(name),
-  );
+  const others = names.filter((name) => !own.has(name) && !isWorkingFile(name) && !isLitter(name));
   if (others.length === 0) return;
   throw new MillraceError(
     'ERR_INVALID_ARGUMENT',
