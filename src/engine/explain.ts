@@ -26,6 +26,7 @@ export interface Outline {
 }
 
 const HERE: Placement = { runsOn: 'calling thread', ordered: true };
+const ON_WORKERS: Placement = { runsOn: 'remote', ordered: true };
 
 /** One line for each stage, and then one for each rewrite. */
 export function explain(root: Node): string {
@@ -96,7 +97,11 @@ function stagesOf(root: Node): Stage[] {
 
   function visit(plan: Plan): Stage {
     const inputs = plan.kind === 'cursor' ? plan.inputs : [plan.input];
+    const first = stages.length;
     const before = inputs.map(inputs.length > 1 ? visitBranch : visit);
+    if (plan.node.op === 'distribute') {
+      for (const stage of stages.slice(first)) Object.assign(stage, ON_WORKERS);
+    }
     if (plan.kind === 'calls') return extend(before, placementOf(plan), plan.nodes);
     if (isRemoved(plan.node)) return before[0];
     if (before.length === 1 && before[0].nodes.includes(plan.node)) return before[0];

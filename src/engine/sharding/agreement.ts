@@ -1,6 +1,6 @@
 import { invalidArgument } from '../../errors.ts';
 import { fold } from '../../graph/derive.ts';
-import { callOf } from '../../graph/node.ts';
+import { callOf, nodesOf } from '../../graph/node.ts';
 import type { Node } from '../../graph/operator.ts';
 
 /**
@@ -10,12 +10,6 @@ import type { Node } from '../../graph/operator.ts';
 export function checkAgreement(root: Node, droppingLater: readonly Node[] = []): void {
   fold<{ timed?: Node; moves?: boolean }>(root, (node, inputs) => {
     const { operator } = node;
-    if (operator.hasOpenOrder?.(node.params)) {
-      throw invalidArgument(
-        `Cannot shard the pipeline: ${node.name} gives each host its elements in another order. ` +
-          'Divide them with its own options, sharding and consumer.',
-      );
-    }
     const own = callOf(node)?.timeoutMs === undefined ? undefined : node;
     const timed = own ?? inputs.find((input) => input.timed)?.timed;
     const isInPlace = operator.traits?.goesByPosition === true || droppingLater.includes(node);
@@ -27,4 +21,14 @@ export function checkAgreement(root: Node, droppingLater: readonly Node[] = []):
         "Divide the elements before it, with the 'file' policy or shardHint().",
     );
   });
+}
+
+/** Every policy counts positions somewhere, so hosts must all see the same order. */
+export function checkOrderIsFixed(root: Node): void {
+  const open = nodesOf(root).find(({ operator, params }) => operator.hasOpenOrder?.(params));
+  if (open === undefined) return;
+  throw invalidArgument(
+    `Cannot shard the pipeline: ${open.name} gives each host its elements in another order. ` +
+      'Divide them with its own options, sharding and consumer.',
+  );
 }

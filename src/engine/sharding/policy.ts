@@ -1,6 +1,7 @@
 import type { Checkpoint, SavedShard } from '../../checkpoint/encoding.ts';
 import { MillraceError } from '../../errors.ts';
 import type { Node, Share } from '../../graph/operator.ts';
+import { checkOrderIsFixed } from './agreement.ts';
 import { divideAtHints, divideFiles, type Division } from './divide.ts';
 import type { Sharding } from './options.ts';
 
@@ -26,6 +27,7 @@ export function arrange(
     return saved ? dealtOut(root) : { root, lists: [], shard: undefined };
   const { policy, count, index, even } = sharding;
   const share = { count, index };
+  if (count > 1) checkOrderIsFixed(root);
   if (policy === 'hint')
     return { root: divideAtHints(root, share), lists: [], shard: { policy, ...share } };
   // Alone there is nothing to divide, and under the data policy more hosts can join later.
