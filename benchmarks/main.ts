@@ -12,6 +12,7 @@ import { listing } from './workloads/listing.ts';
 import { memory } from './workloads/memory.ts';
 import { photos } from './workloads/photos.ts';
 import { records } from './workloads/records.ts';
+import { remote } from './workloads/remote.ts';
 import { restore } from './workloads/restore.ts';
 import { jsonLines, parquet } from './workloads/rows.ts';
 import { scaleCsv, scaleJsonLines } from './workloads/scale.ts';
@@ -40,6 +41,7 @@ await runBenchmarks({
   churn,
   shuffle: globalShuffle,
   graphs,
+  remote,
   blame,
   statistics,
   tuning,

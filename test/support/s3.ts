@@ -1,6 +1,5 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { S3 } from '@aws-sdk/client-s3';
 import { splitS3 } from '../../src/remote/location.ts';
 import { credentials, useEndpoint } from './s3-settings.ts';
@@ -8,7 +7,6 @@ import { HOST, Server } from './servers.ts';
 
 const BUCKET = 'data';
 const SERVICES = ['s3', 'master', 'volume', 'filer'];
-const READY_MS = 60_000;
 
 function seaweedArgs(ports: readonly number[], folder: string): string[] {
   const keys = { accessKey: credentials.accessKeyId, secretKey: credentials.secretAccessKey };
@@ -17,7 +15,7 @@ function seaweedArgs(ports: readonly number[], folder: string): string[] {
   ];
   writeFileSync(join(folder, 's3.json'), JSON.stringify({ identities }));
   return [
-    `-logdir=${folder}`,
+    '-logtostderr',
     'server',
     `-dir=${folder}`,
     `-ip=${HOST}`,
@@ -25,7 +23,7 @@ function seaweedArgs(ports: readonly number[], folder: string): string[] {
     '-master.telemetry=false',
     // A master without peers starts without waiting for an election.
     '-master.peers=none',
-    '-master.volumeSizeLimitMB=256',
+    '-master.volumeSizeLimitMB=2048',
     '-volume.max=64',
     '-volume.minFreeSpace=0',
     `-filer.localSocket=${join(folder, 'filer.sock')}`,
@@ -40,7 +38,10 @@ function seaweedArgs(ports: readonly number[], folder: string): string[] {
   ];
 }
 
-/** SeaweedFS with one bucket. Starting it points this process, and those that it starts, at it. */
+/**
+ * SeaweedFS with one bucket. Starting it points this process, and those that it starts, at it.
+ * Version 4.18 holds back writes for its first 15 seconds.
+ */
 export class S3Server {
   readonly client: S3;
   readonly #server: Server;
@@ -56,15 +57,8 @@ export class S3Server {
   static async start(): Promise<S3Server> {
     const launch = { program: ['weed'], ports: 2 * SERVICES.length, args: seaweedArgs };
     const s3 = new S3Server(await Server.start(launch));
-    for (const deadline = Date.now() + READY_MS; ; await sleep(100)) {
-      try {
-        await s3.client.createBucket({ Bucket: BUCKET }).catch(() => undefined);
-        await s3.put(`s3://${BUCKET}/ready`, 'x'.repeat(10_000));
-        return s3;
-      } catch (error) {
-        if (Date.now() > deadline) throw error;
-      }
-    }
+    await s3.client.createBucket({ Bucket: BUCKET });
+    return s3;
   }
 
   get port(): number {
