@@ -104,7 +104,7 @@ export interface Envelope {
   readonly ticket: Ticket | undefined;
   /** Comes with a thread's first task. */
   readonly beacon: Int32Array | undefined;
-  /** Those for object storage, which come with each new owner's first task. */
+  /** Those for object storage, if they have changed. */
   readonly settings: Settings | undefined;
   readonly learn: readonly KernelReference[];
   readonly forget: readonly number[];

@@ -1,10 +1,11 @@
 import { performance } from 'node:perf_hooks';
 import { clearInterval, setInterval } from 'node:timers';
+import { isDeepStrictEqual } from 'node:util';
 import type { Worker } from 'node:worker_threads';
 import { queueOptionsSymbol, type Piscina } from 'piscina';
 import { messageOf, MillraceError } from '../../errors.ts';
 import { Beacon, prepareToStop } from '../../kernels/beacon.ts';
-import { currentSettings } from '../../remote/settings.ts';
+import { currentSettings, type Settings } from '../../remote/settings.ts';
 import type { Envelope, KernelReference, Reply, Task } from './tasks.ts';
 import { claim, issueTicket, type Ticket } from './tickets.ts';
 
@@ -63,6 +64,7 @@ export class Thread {
   readonly #beacon = new Int32Array(new SharedArrayBuffer(Beacon.length * 4));
   #hasBeacon = false;
   #newestOwner = -1;
+  #settings: Settings | undefined;
   /** The kernels that the worker holds, least recently used first. */
   readonly #kernels = new Set<number>();
   readonly #running = new Set<Running>();
@@ -95,11 +97,10 @@ export class Thread {
     const message = {
       task,
       ticket,
-      settings: owner > this.#newestOwner ? currentSettings() : undefined,
+      settings: this.#changedSettings(owner),
       ...this.#news(kernels),
       [queueOptionsSymbol]: { threadId: this.id },
     };
-    this.#newestOwner = Math.max(this.#newestOwner, owner);
     try {
       return await this.#piscina.run(message, { transferList: transfer as never });
     } catch (cause) {
@@ -114,6 +115,14 @@ export class Thread {
   prepareToStop(): void {
     this.#stoppedFor ??= 'other';
     prepareToStop(this.#beacon);
+  }
+
+  /** The environment is too slow to look at for every task. */
+  #changedSettings(owner: number): Settings | undefined {
+    if (owner <= this.#newestOwner) return undefined;
+    this.#newestOwner = owner;
+    const settings = currentSettings();
+    return isDeepStrictEqual(settings, this.#settings) ? undefined : (this.#settings = settings);
   }
 
   #news(kernels: readonly KernelReference[]): Pick<Envelope, 'beacon' | 'learn' | 'forget'> {
