@@ -60,10 +60,16 @@ async function openEntry(path: string, wish: Wish): Promise<Entry | undefined> {
   }
   // Where elements have failed, those after them may have moved.
   const canGoOn = wish.key.isRepeatable && opened.rejects === 0;
-  if (canGoOn && begun.origin.epoch === wish.origin.epoch && (await suits(begun, wish))) {
-    return new Filler(opened, { ...begun, failures: [] });
+  try {
+    if (canGoOn && begun.origin.epoch === wish.origin.epoch && (await suits(begun, wish))) {
+      return new Filler(opened, { ...begun, failures: [] });
+    }
+    await discard(path);
+  } catch (error) {
+    await opened.close();
+    throw error;
   }
-  await discard(path).finally(() => opened.close());
+  await opened.close();
   return openEntry(path, wish);
 }
 

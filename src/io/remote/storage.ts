@@ -40,6 +40,7 @@ class RemoteFile implements StoredFile {
   /** The first bytes, if this opening is the one that examined the file. */
   #opening: Buffer | undefined;
   #windows: Windows | undefined;
+  #confirmed: Promise<void> | undefined;
 
   constructor(path: string, known: Stamp | undefined, signal: AbortSignal | undefined) {
     signal?.throwIfAborted();
@@ -68,7 +69,7 @@ class RemoteFile implements StoredFile {
 
   async read(offset: number, length: number): Promise<Buffer> {
     const bytes = await this.#cache.read(offset, length);
-    if (offset + length === this.stamp.size) await this.#confirm();
+    if (offset + length === this.stamp.size) await (this.#confirmed ??= this.#confirm());
     return bytes;
   }
 

@@ -3,6 +3,7 @@ import { explained, isMissing } from '../../remote/failure.ts';
 import { isS3, parentOf, publicName } from '../../remote/location.ts';
 import { listPages } from '../../remote/s3-listing.ts';
 import { describeObject } from '../../remote/s3.ts';
+import { Slots } from '../../remote/slots.ts';
 import type { Version } from '../storage.ts';
 import { remoteStorage } from './storage.ts';
 
@@ -16,10 +17,13 @@ export async function remoteVersions(
   signal: AbortSignal | undefined,
 ): Promise<Map<string, Version>> {
   const found = new Map<string, Version>();
-  for (const [folder, count] of foldersOf(paths)) {
-    // Whoever may not list a folder may still read its objects.
-    await addListed(found, folder, Math.floor(count / OBJECTS_A_PAGE), signal).catch(() => {});
-  }
+  const slots = new Slots(REQUESTS_AT_ONCE);
+  // Whoever may not list a folder may still read its objects.
+  await Promise.allSettled(
+    Array.from(foldersOf(paths), ([folder, count]) =>
+      slots.run(() => addListed(found, folder, Math.floor(count / OBJECTS_A_PAGE), signal)),
+    ),
+  );
   const add = async (path: string): Promise<void> => {
     try {
       found.set(path, await versionOf(path, signal));

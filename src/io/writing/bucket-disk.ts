@@ -1,11 +1,11 @@
-import { RemoteError, statusOf } from '../../remote/failure.ts';
+import { RemoteError } from '../../remote/failure.ts';
 import { within } from '../../remote/location.ts';
 import { listFolder } from '../../remote/s3-listing.ts';
 import { describeObject, putIf, readTagged, removeObject } from '../../remote/s3.ts';
 import { abortUploads, publishObject } from '../../remote/upload.ts';
+import { readWhole } from '../../remote/whole-file.ts';
+import { systemCodeOf } from '../file-error.ts';
 import type { Disk, DiskFile } from './disk.ts';
-
-const NOT_ALLOWED = [403, 501];
 
 const nothing = (): Promise<void> => Promise.resolve();
 
@@ -24,14 +24,18 @@ export function bucketDisk(path: string): Disk {
     sizes: async () =>
       new Map((await listFolder(path)).files.map(({ name, size }) => [name, size])),
     async *read(name) {
-      yield (await readTagged(at(name))).bytes;
+      yield await readWhole(at(name)).catch(async (error: unknown) => {
+        // A manifest may be replaced between a cut and the request for its rest.
+        if (systemCodeOf(error) === 'ESTALE') return (await readTagged(at(name))).bytes;
+        throw error;
+      });
     },
     create: (name) => createSmall(at(name)),
     publish: (name, fill) => publishObject(at(name), fill),
     // Parts that may not be listed or aborted harm no data. A bucket's own rules can remove them.
     sweep: () =>
       abortUploads(path).catch((error: unknown) => {
-        if (!NOT_ALLOWED.includes(statusOf(error)!)) throw error;
+        if (!(error instanceof RemoteError) || error.isTransient) throw error;
       }),
     remove: (name) => removeObject(at(name)),
   };

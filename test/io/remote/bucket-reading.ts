@@ -4,6 +4,7 @@ import { gzipSync } from 'node:zlib';
 import { Dataset, readLines } from '../../../src/index.ts';
 import { listFiles } from '../../../src/io/list-files.ts';
 import { decodeImage } from '../../../src/kernels/image/index.ts';
+import { listFolder } from '../../../src/remote/s3-listing.ts';
 import { adoptSettings } from '../../../src/remote/settings.ts';
 import { scene } from '../../kernels/image/pictures.ts';
 import { readSome } from '../../support/resume.ts';
@@ -50,7 +51,7 @@ test('keys may have spaces, plus signs, escapes and Unicode, and folder markers 
   t.deepEqual(await Dataset.listFiles(`${folder}/**`).toArray(), paths);
   t.deepEqual(await readLines(paths).toArray(HERE), names);
   const byUrl = readLines(new URL(paths[2]));
-  t.deepEqual(await Dataset.deserialize(await byUrl.serialize()).toArray(HERE), [names[2]]);
+  t.deepEqual(await Dataset.deserialize(byUrl.serialize()).toArray(HERE), [names[2]]);
   await t.throwsAsync(readLines(`${folder}/sub dir+`).toArray(HERE), {
     message: /is a folder: write/,
   });
@@ -80,6 +81,11 @@ test('a listing takes every page, and asks only for what can match', async (t) =
   const listings = requestsTo(real).filter(({ url }) => url!.includes('list-type'));
   t.regex(listings.at(-1)!.url!, /prefix=folder-\d+%2Ftrain-(&|$)/);
   t.true(requestsTo(real).length <= 3);
+  const paged = await listFolder(real, { isDeep: true, pageSize: 2 });
+  t.deepEqual(
+    paged.files.map(({ name }) => name),
+    ['deep/er', 'train-1', 'train-2', 'train-3', 'val-1'],
+  );
 });
 
 test('every reader gives the local elements and failures from a bucket', async (t) => {

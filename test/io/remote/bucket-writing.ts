@@ -166,7 +166,7 @@ test('a cache in a bucket serves later runs, with their failures, until its inpu
     readLines(`${folder}/in/*`)
       .map((line) => (calls++, unless(16)(Number(line))))
       .cache(`${folder}/cache`)
-      .ignoreErrors({ onError: () => void failures++ })
+      .ignoreErrors({ onError: () => failures++ })
       .toArray(HERE);
   const expected = await Dataset.range(15).toArray();
   t.deepEqual([await read(), await read(), calls, failures], [expected, expected, 16, 2]);

@@ -1,12 +1,15 @@
+import { execFile } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { isDeepStrictEqual } from 'node:util';
+import { fileURLToPath } from 'node:url';
+import { isDeepStrictEqual, promisify } from 'node:util';
 import { deflateSync, gzipSync } from 'node:zlib';
 import test, { type ExecutionContext } from 'ava';
 import { Dataset, readLines, type MillraceError, type WriteOptions } from '../../../src/index.ts';
 import { decodeImage } from '../../../src/kernels/image/index.ts';
 import { scene } from '../../kernels/image/pictures.ts';
 import { readSome } from '../../support/resume.ts';
+import { settingsFor } from '../../support/s3-settings.ts';
 import { freePorts } from '../../support/servers.ts';
 import {
   cutting,
@@ -312,6 +315,19 @@ test.serial('a server that never answers well gives a clear error', async (t) =>
   });
 });
 
+test('an outage that onError rethrows loses no line', async (t) => {
+  const server = await serve(t, one(TEXT));
+  const onError = (error: MillraceError): Promise<never> => Promise.reject(error);
+  const lines = readLines(`${server.url}/a.txt`).ignoreErrors({ onError });
+  const iterator = lines.iterator(SPARING);
+  await iterator.next();
+  server.handler = () => ({ status: 503, headers: { 'retry-after': '1000' } });
+  await t.throwsAsync(readSome(iterator, Infinity), { code: 'ERR_LIMIT' });
+  server.handler = one(TEXT);
+  const rest = await lines.toArray({ ...HERE, restore: iterator.save() });
+  isText(t, rest, LINES.slice(iterator.position));
+});
+
 const signed = ({ url }: WebServer, name: string, secret: string): string =>
   `${url.replace('//', `//me:${secret}@`)}/${name}?X-Amz-Signature=${secret}`;
 
@@ -410,4 +426,16 @@ test('a web server is neither listed nor written to', async (t) => {
   await t.throwsAsync(readLines(`${url}/*.txt`).toArray(HERE), { message: /cannot be listed/ });
   await t.throwsAsync(Dataset.range(1).write(`${url}/out`), { code: 'ERR_UNSUPPORTED' });
   t.deepEqual(await readLines('a.txt', { cwd: new URL(url) }).toArray(HERE), ['1']);
+});
+
+test('only s3:// needs the S3 client, and a program that leaves a file open still ends', async (t) => {
+  const { url } = await serve(
+    t,
+    one(gzipSync(Buffer.concat([TEXT, TEXT, TEXT]), { level: 0 }), {}, 'a.gz'),
+  );
+  const program = fileURLToPath(new URL('without-client.js', import.meta.url));
+  const env = { ...process.env, ...settingsFor(url) };
+  const { stdout, stderr } = await promisify(execFile)(process.execPath, [program, url], { env });
+  t.regex(stdout, /^10000\nERR_UNSUPPORTED .* Run: npm install @aws-sdk\/client-s3\n$/);
+  t.is(stderr, '');
 });
