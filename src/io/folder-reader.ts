@@ -1,7 +1,7 @@
 import { type Dirent, lstat, readdir, readdirSync, realpathSync, type Stats } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { MillraceError } from '../errors.ts';
-import { fileError, isAbsence, systemCodeOf } from './file-error.ts';
+import { fileError, isAbsence, systemCodeOf } from '../file-error.ts';
 
 export type Reply<T> = (error: NodeJS.ErrnoException | null, result: T) => void;
 

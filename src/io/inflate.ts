@@ -1,6 +1,6 @@
 import type { Transform } from 'node:stream';
 import { messageOf, MillraceError } from '../errors.ts';
-import { systemCodeOf } from './file-error.ts';
+import { systemCodeOf } from '../file-error.ts';
 
 /**
  * Runs blocks through one of zlib's streams. `pipeline` would drop buffered output at a failure,

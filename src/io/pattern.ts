@@ -3,8 +3,8 @@ import { stat } from 'node:fs/promises';
 import { join, parse, resolve, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { invalidArgument, messageOf, MillraceError, show } from '../errors.ts';
+import { fileError, isAbsence } from '../file-error.ts';
 import { checkRemote, isRemote, locate, publicName } from '../remote/location.ts';
-import { fileError, isAbsence } from './file-error.ts';
 import { toGlob } from './glob.ts';
 
 /** What a path, glob or URL stands for. Paths are absolute, and a glob is relative to its root. */

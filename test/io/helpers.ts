@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { ExecutionContext } from 'ava';
 import { MillraceError } from '../../src/errors.ts';
-import { fileError } from '../../src/io/file-error.ts';
+import { fileError } from '../../src/file-error.ts';
 import type { FileOptions } from '../../src/io/file-options.ts';
 import { linesFormat, type LineOptions } from '../../src/io/lines/format.ts';
 import type { Format, Place } from '../../src/io/reading/format.ts';

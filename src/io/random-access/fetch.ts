@@ -1,10 +1,10 @@
 import { MillraceError, type ErrorSource } from '../../errors.ts';
+import { fileError } from '../../file-error.ts';
 import { isFailure, type Failure } from '../../graph/chunk.ts';
 import type { Channel } from '../../graph/operator.ts';
 import { firstAbove } from '../../search.ts';
 import { Row } from '../../tensor/table/row.ts';
 import { tableOf } from '../../tensor/table/table.ts';
-import { fileError } from '../file-error.ts';
 import type { Catalog } from './catalog.ts';
 import { planErrands } from './errands.ts';
 import { sourceIn } from './file-index.ts';

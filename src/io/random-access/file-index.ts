@@ -1,8 +1,8 @@
 import { MillraceError, type ErrorSource } from '../../errors.ts';
+import { fileError } from '../../file-error.ts';
 import type { Failure } from '../../graph/chunk.ts';
 import { publicName } from '../../remote/location.ts';
 import { firstAbove } from '../../search.ts';
-import { fileError } from '../file-error.ts';
 import { BlockQueue, type Block, type Sharing } from '../reading/block-queue.ts';
 import type { Place, Preface } from '../reading/format.ts';
 import { BLOCK_SPAN } from '../reading/part.ts';

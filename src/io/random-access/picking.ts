@@ -1,11 +1,11 @@
 import { messageOf, MillraceError } from '../../errors.ts';
+import { codeOf } from '../../file-error.ts';
 import { allocateOwned, type Allocator } from '../../tensor/dtypes.ts';
 import { markLoose } from '../../tensor/loose.ts';
 import { valueColumn, type Column } from '../../tensor/table/column.ts';
 import { gather } from '../../tensor/table/gather.ts';
 import { Row } from '../../tensor/table/row.ts';
 import { select } from '../../tensor/table/selection.ts';
-import { codeOf } from '../file-error.ts';
 import type { FileOptions } from '../file-options.ts';
 import { PlainContents } from '../reading/contents.ts';
 import type { Format, OpenFile, Place, Problem } from '../reading/format.ts';

@@ -1,12 +1,12 @@
 import { until, whenReady, type Awaitable } from '../../awaitable.ts';
 import { MillraceError, type ErrorSource } from '../../errors.ts';
+import { fileError, isAbsence } from '../../file-error.ts';
 import { END, type Chunk } from '../../graph/chunk.ts';
 import type { Cursor, CursorContext } from '../../graph/operator.ts';
 import type { Picks } from '../../graph/picks.ts';
 import { isRemote, publicName } from '../../remote/location.ts';
 import { Row, valueOf, type Table } from '../../tensor/table/row.ts';
 import { tableOf } from '../../tensor/table/table.ts';
-import { fileError, isAbsence } from '../file-error.ts';
 import { BlockQueue, type Block, type Sharing } from './block-queue.ts';
 import type { Place, Problem } from './format.ts';
 import type { Head } from './requests.ts';

@@ -1,6 +1,6 @@
+import { fileError } from '../../file-error.ts';
 import { Failure } from '../../graph/chunk.ts';
 import { weighColumn } from '../../tensor/table/table.ts';
-import { fileError } from '../file-error.ts';
 import type { FileOptions } from '../file-options.ts';
 import { PlainContents } from './contents.ts';
 import type { Format, OpenFile, Place, Records } from './format.ts';

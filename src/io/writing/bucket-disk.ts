@@ -1,10 +1,10 @@
+import { systemCodeOf } from '../../file-error.ts';
 import { RemoteError } from '../../remote/failure.ts';
 import { within } from '../../remote/location.ts';
 import { listFolder } from '../../remote/s3-listing.ts';
 import { describeObject, putIf, readTagged, removeObject } from '../../remote/s3.ts';
 import { abortUploads, publishObject } from '../../remote/upload.ts';
 import { readWhole } from '../../remote/whole-file.ts';
-import { systemCodeOf } from '../file-error.ts';
 import type { Disk, DiskFile } from './disk.ts';
 
 const nothing = (): Promise<void> => Promise.resolve();

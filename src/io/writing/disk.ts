@@ -1,6 +1,6 @@
 import { messageOf, MillraceError } from '../../errors.ts';
+import { isAbsence, systemCodeOf } from '../../file-error.ts';
 import { RemoteError } from '../../remote/failure.ts';
-import { isAbsence, systemCodeOf } from '../file-error.ts';
 
 /** A file that is being written. It stays the same file when it is renamed or removed. */
 export interface DiskFile {

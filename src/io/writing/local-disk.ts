@@ -3,7 +3,7 @@ import { createReadStream } from 'node:fs';
 import { link, open, readdir, rename, rmdir, stat, unlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { createFolder, syncFolder } from '../../checkpoint/folder.ts';
-import { systemCodeOf } from '../file-error.ts';
+import { systemCodeOf } from '../../file-error.ts';
 import { ifPresent, isAttempt, type FileDisk } from './disk.ts';
 
 /** Node refuses to write 2 GiB in one call. */

@@ -1,7 +1,7 @@
 import { readFile, readlink } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { digest } from '../../digest.ts';
-import { systemCodeOf } from '../file-error.ts';
+import { systemCodeOf } from '../../file-error.ts';
 
 /** A process, in a way that no later one repeats. */
 export interface Owner {

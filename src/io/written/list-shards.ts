@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { MillraceError, type ErrorCode } from '../../errors.ts';
+import { fileError } from '../../file-error.ts';
 import { isHttp, within } from '../../remote/location.ts';
-import { fileError } from '../file-error.ts';
 import { diskFor } from '../writing/disk-for.ts';
 import { ifPresent } from '../writing/disk.ts';
 import { hostFolder, hostsShownBy } from '../writing/host-folders.ts';

@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from 'node:fs';
 import { invalidArgument, MillraceError, show } from '../../errors.ts';
-import { fileError } from '../../io/file-error.ts';
+import { fileError } from '../../file-error.ts';
 
 const MAX_FILE_BYTES = 128 * 1024 * 1024;
 const MAX_TOKENS = 2 ** 24;

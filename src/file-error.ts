@@ -4,9 +4,9 @@ import {
   type ErrorSource,
   messageOf,
   MillraceError,
-} from '../errors.ts';
-import { RemoteError } from '../remote/failure.ts';
-import { publicName } from '../remote/location.ts';
+} from './errors.ts';
+import { RemoteError } from './remote/failure.ts';
+import { publicName } from './remote/location.ts';
 
 const CODES: Readonly<Record<string, ErrorCode>> = {
   ENOENT: 'ERR_NOT_FOUND',
