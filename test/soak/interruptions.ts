@@ -44,7 +44,7 @@ export async function readInLegs<T>(
   let restore: Uint8Array | undefined;
   for (let legs = chance.below(6), isDone = false; !isDone; legs--) {
     const patience = legs > 0 && chance.below(2) ? chance.below(30) : 2 ** 30;
-    let left = legs > 0 ? chance.below(300) : Infinity;
+    let left = legs > 0 ? chance.below(chance.oneOf([6, 40, 300])) : Infinity;
     await racingAbort(patience, async (signal) => {
       const iterator = build().iterator({ ...settingsOf(chance), ...options, restore, signal });
       try {

@@ -5,7 +5,7 @@ import { Dataset } from '../../src/index.ts';
 import { Chance } from './chance.ts';
 import { events } from './interruptions.ts';
 import { toRecord } from './kernels.ts';
-import { pipeline, tensors, writing, type Trial } from './trials.ts';
+import { pipeline, reading, tensors, writing, type Trial } from './trials.ts';
 
 const { values } = parseArgs({
   options: {
@@ -14,7 +14,13 @@ const { values } = parseArgs({
   },
 });
 
-const MIX: readonly Trial[] = [...Array<Trial>(12).fill(pipeline), tensors, tensors, writing];
+const MIX: readonly Trial[] = [
+  ...Array<Trial>(12).fill(pipeline),
+  ...Array<Trial>(5).fill(reading),
+  tensors,
+  tensors,
+  writing,
+];
 const LANES = 3;
 const ROUNDS = 40;
 const STUCK_MS = 120_000;

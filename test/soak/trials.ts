@@ -10,6 +10,7 @@ import { Dataset, type Tensor, type WriteOptions } from '../../src/index.ts';
 import { shuffle, type Item } from '../properties/model.ts';
 import { arbitrarySteps, build, report, type World } from '../properties/pipelines.ts';
 import type { Chance } from './chance.ts';
+import { SAMPLES } from './files.ts';
 import { events, racingAbort, readInLegs, settingsOf, withTrap } from './interruptions.ts';
 import { filled, recordOf, records } from './kernels.ts';
 
@@ -68,6 +69,23 @@ export const tensors: Trial = async (chance) => {
     output: chance.oneOf(['owned', 'shared'] as const),
   });
   assertSame(received, shuffle(upTo(count), 20, 1, 0n));
+};
+
+export const reading: Trial = async (chance) => {
+  const { read, paths } = chance.oneOf(SAMPLES);
+  const files = upTo(1 + chance.below(5)).map(() => chance.oneOf(paths));
+  const [cycleLength, size] = [1 + chance.below(3), 1 + chance.below(8)];
+  const source = () => read(files, { cycleLength }).take(5000).ignoreErrors();
+  const elements = await source().toArray({ threads: 0 });
+  const received: unknown[] = [];
+  const shuffled = () => source().shuffle(size, { seed: 3 });
+  await readInLegs(shuffled, chance, (element) => received.push(element), { epoch: 0 });
+  const order = shuffle(upTo(elements.length), size, 3, 0n);
+  assertSame(
+    received,
+    order.map((place) => elements[place!]),
+    files.join(' '),
+  );
 };
 
 const WRITER = fileURLToPath(new URL('writer.js', import.meta.url));
