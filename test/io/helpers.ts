@@ -74,7 +74,13 @@ export async function readThrough<Options extends FileOptions, Layout, At extend
       place = shift === 0 ? next : { ...next, line: next.line! + shift };
     }
     if (part.failure) records.push(part.failure.error);
-    if (isLastPart(part)) break;
+    if (!isLastPart(part)) continue;
+    // A checkpoint may be saved just after a file's last record, and is restored at that place.
+    const beyond = part.failure ? undefined : await read(place, place.offset + span);
+    if (beyond?.failure || beyond?.blocks.some(({ column }) => column.length > 0)) {
+      throw new Error(`There is more after the end: ${beyond.failure?.error.message}`);
+    }
+    break;
   }
   closer.abort();
   return records;

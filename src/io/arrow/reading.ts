@@ -82,7 +82,10 @@ export async function readRecords(file: ArrowFile, from: ArrowPlace): Promise<Re
   const { contents, layout } = file;
   const plan = await planOf(file);
   const nothing = { column: valueColumn([]), next: from };
-  if (plan.successors?.size === 0) return { ...nothing, isLast: true };
+  // A footer lists every batch, so any later place is the end of the last.
+  if (plan.blocks && from.offset > (plan.blocks.batches.at(-1) ?? -1)) {
+    return { ...nothing, isLast: true };
+  }
   const dictionaries = await dictionariesAt(file, plan, from);
   const message = await readMessage(contents, from.offset);
   if (message.kind === 'records') {

@@ -28,13 +28,13 @@ export const parser: Parser<FileOptions, ArrayLayout> = {
   async read({ contents, layout }, { offset }, stop) {
     const { start, rows, recordBytes } = layout;
     const end = endOf(layout);
-    if (offset === end) {
+    if (offset >= end) {
       await checkEnd(contents, end);
-      const hasEmptyRows = recordBytes === 0 && rows > 0;
-      const last = hasEmptyRows
-        ? decode(layout, Buffer.alloc(0), rows)
-        : { column: valueColumn([]) };
-      return { ...last, next: { offset }, isLast: true };
+      if (recordBytes > 0 || rows === 0 || offset > end) {
+        return { column: valueColumn([]), next: { offset }, isLast: true };
+      }
+      // Rows of no bytes all lie at the end, and the place after them has to differ.
+      return { ...decode(layout, Buffer.alloc(0), rows), next: { offset: end + 1 }, isLast: true };
     }
     const bytes = layout.isFortran
       ? await readFortranBlock(contents, layout, (offset - start) / recordBytes)

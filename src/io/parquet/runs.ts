@@ -33,7 +33,8 @@ export async function planOf({ contents, options, layout }: ParquetFile): Promis
 
 export async function readRun(file: ParquetFile, from: Place): Promise<Records> {
   const { names, shapes, runs } = await planOf(file);
-  if (runs.length === 0) return { column: valueColumn([]), next: from, isLast: true };
+  const end = (runs.at(-1)?.offset ?? -1) + 1;
+  if (from.offset === end) return { column: valueColumn([]), next: from, isLast: true };
   const position = positionOf(runs, from);
   const run = runs[position];
   const length = run.last - run.first;
@@ -45,7 +46,7 @@ export async function readRun(file: ParquetFile, from: Place): Promise<Records> 
   );
   const column = recordColumn(length, names, fields);
   const isLast = position === runs.length - 1;
-  const next = { offset: isLast ? run.offset + 1 : runs[position + 1].offset };
+  const next = { offset: isLast ? end : runs[position + 1].offset };
   return { column, problems: problemsIn(column, tally.bytes, file.options), next, isLast };
 }
 
