@@ -52,8 +52,8 @@ export async function readInLegs<T>(
           const next = await iterator.next();
           if ((isDone = next.done === true)) break;
           events.elements++;
-          receive(next.value as T);
-          if (chance.below(2)) iterator.release(next.value as T);
+          receive(next.value);
+          if (chance.below(2)) iterator.release(next.value);
         }
       } finally {
         restore = iterator.save();
