@@ -5,11 +5,12 @@ import { addExplain } from './commands/explain.ts';
 import { addHead } from './commands/head.ts';
 import { addProfile } from './commands/profile.ts';
 import { addRun } from './commands/run.ts';
+import { addWorker } from './commands/worker.ts';
 import { ExitCode, reportFailure, UsageError } from './failure.ts';
 import type { Terminal } from './output/terminal.ts';
 
 /** Each file declares its command's flags, and imports the code that does the work only if it is run. */
-const COMMANDS = [addRun, addExplain, addHead, addProfile, addCheckpoint];
+const COMMANDS = [addRun, addExplain, addHead, addProfile, addCheckpoint, addWorker];
 
 const ABOUT_PIPELINES = `
 A pipeline is a JavaScript or TypeScript module. Its default export is a dataset,

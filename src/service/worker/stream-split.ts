@@ -1,0 +1,169 @@
+import { performance } from 'node:perf_hooks';
+import { decodeCheckpoint, encodeCheckpoint } from '../../checkpoint/encoding.ts';
+import { Reporter } from '../../engine/measuring/report.ts';
+import { Pass, type IteratorOptions } from '../../engine/pass.ts';
+import { Backlog } from '../../graph/backlog.ts';
+import { CHUNK_LIMIT, isFailure, type Chunk } from '../../graph/chunk.ts';
+import { advance, notesFrom, type Mark } from '../../graph/mark.ts';
+import { nodesOf } from '../../graph/node.ts';
+import type { Node } from '../../graph/operator.ts';
+import { msgpackShards } from '../../io/msgpack/shards.ts';
+import { weigh } from '../../tensor/weigh.ts';
+import { FRAME_BYTES } from '../broker/lane.ts';
+import { mergeNotes } from '../consumer/progress.ts';
+import { placeOf } from '../splitting/places.ts';
+import { inRound } from '../splitting/rounds.ts';
+import { packError, type Place, type StreamOrder, type Tallies } from '../wire.ts';
+import type { Outbox } from './outbox.ts';
+
+/** Most messages then fit one frame. */
+const MESSAGE_BYTES = FRAME_BYTES * 0.9;
+const MESSAGE_ELEMENTS = 16 * CHUNK_LIMIT;
+const TALLY_MS = 100;
+
+/** Sends a split's elements from where its lane has got to, which is `state` or else the order's place. */
+export async function streamSplit(
+  split: Node,
+  order: StreamOrder,
+  state: Uint8Array | undefined,
+  outbox: Outbox,
+  options: IteratorOptions,
+): Promise<Tallies> {
+  // Inside a round every step runs in order, so a count of elements says where a split stands.
+  const root = inRound(split, order.round, `${split.name} (round)`);
+  const settings = { ...options, epoch: 0 };
+  const restore = state ?? checkpointAt(order.from, () => new Pass(root, settings));
+  const pass = new Pass(root, { ...settings, restore });
+  const stopped = new Promise<never>((_, reject) => {
+    outbox.signal.addEventListener('abort', () => reject(outbox.signal.reason), {
+      signal: pass.run.signal,
+    });
+  });
+  try {
+    outbox.signal.throwIfAborted();
+    return await Promise.race([new Sender(pass, outbox, order.replayUntil).run(), stopped]);
+  } finally {
+    pass.close();
+  }
+}
+
+function checkpointAt({ state, skip, notes }: Place, begin: () => Pass): Uint8Array | undefined {
+  if (skip === 0 && notes === undefined) return state;
+  const checkpoint = decodeCheckpoint(state ?? startOf(begin()));
+  const mark = advance(checkpoint.mark, skip);
+  return encodeCheckpoint({ ...checkpoint, mark, notes: mergeNotes([checkpoint.notes, notes]) });
+}
+
+function startOf(pass: Pass): Uint8Array {
+  const checkpoint = pass.save(pass.course.feed.standAt(0), 0);
+  pass.close();
+  return checkpoint;
+}
+
+/** Does for a lane what an iterator does for a user, except that failures travel like elements. */
+class Sender {
+  readonly #pass: Pass;
+  readonly #outbox: Outbox;
+  readonly #replayUntil: number;
+  readonly #backlog: Backlog;
+  /** Read, and not sent yet. */
+  #held: Chunk = [];
+  #position: number;
+  #mark: Mark;
+  #tallyAt = 0;
+
+  constructor(pass: Pass, outbox: Outbox, replayUntil: number) {
+    const { stream } = pass.course;
+    this.#pass = pass;
+    this.#outbox = outbox;
+    this.#replayUntil = replayUntil;
+    this.#backlog = new Backlog(stream);
+    this.#position = stream.position;
+    this.#mark = stream.mark();
+  }
+
+  /** Gives the tallies that no message has carried yet. */
+  async run(): Promise<Tallies> {
+    const { run, effects } = this.#pass;
+    await this.#pass.prepare();
+    // The engine then refuses, or leaves a gap for, an element that fails now and did not before.
+    let isReplay = this.#position < this.#replayUntil;
+    run.replays += Number(isReplay);
+    for (;;) {
+      await this.#outbox.ready();
+      if (this.#held.length === 0) await this.#read();
+      await run.reports.flush();
+      const hasEnded = this.#held.length === 0;
+      if (!hasEnded) await this.#send();
+      if (this.#held.length === 0) for (const effect of effects.splice(0)) effect();
+      if (hasEnded) return this.#drainTallies();
+      if (isReplay && this.#position >= this.#replayUntil) {
+        isReplay = false;
+        run.replays--;
+      }
+    }
+  }
+
+  /** It waits for one chunk, and adds only those that are ready. */
+  async #read(): Promise<void> {
+    const { stream } = this.#pass.course;
+    let bytes = 0;
+    do {
+      const chunk = await this.#backlog.pull(CHUNK_LIMIT);
+      if (chunk.length === 0) return;
+      this.#held.push(...chunk);
+      bytes += weigh(chunk);
+    } while (bytes < MESSAGE_BYTES && this.#held.length < MESSAGE_ELEMENTS && stream.hasReady());
+  }
+
+  /** A failure is a message of its own, so that a checkpoint can stand on either side of it. */
+  async #send(): Promise<void> {
+    const [first] = this.#held;
+    if (isFailure(first)) {
+      const { error, isDismissed, isGap } = first;
+      first.isPinned = true;
+      this.#held.shift();
+      return this.#outbox.send({
+        kind: 'failure',
+        error: packError(error),
+        isDismissed,
+        isGap,
+        ...this.#moveOn(1),
+      });
+    }
+    const elements = this.#held.splice(0, this.#batchLength());
+    const { bytes } = await msgpackShards.encode(elements, {
+      first: this.#position,
+      spec: undefined,
+      compression: undefined,
+    });
+    await this.#outbox.send({ kind: 'batch', ...this.#moveOn(elements.length) }, bytes);
+  }
+
+  #batchLength(): number {
+    const held = this.#held;
+    let length = 1;
+    for (let bytes = weigh(held[0]); length < held.length && !isFailure(held[length]); length++) {
+      if ((bytes += weigh(held[length])) > MESSAGE_BYTES) break;
+    }
+    return length;
+  }
+
+  #moveOn(count: number) {
+    const notes = notesFrom(this.#mark);
+    this.#position += count;
+    this.#mark = this.#backlog.markAt(this.#position);
+    this.#backlog.forgetBefore(this.#position);
+    const state = this.#pass.save({ mark: this.#mark, pending: 0 }, this.#position);
+    return { notes, state, tallies: performance.now() < this.#tallyAt ? [] : this.#drainTallies() };
+  }
+
+  #drainTallies(): Tallies {
+    this.#tallyAt = performance.now() + TALLY_MS;
+    const increments = new Reporter(this.#pass).drain();
+    return nodesOf(this.#pass.root).flatMap((node, i) => {
+      const place = placeOf(node);
+      return place === undefined ? [] : [[place, increments[i]] as const];
+    });
+  }
+}
