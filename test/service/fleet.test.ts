@@ -1,0 +1,3 @@
+import './broker.ts';
+import './lanes.ts';
+import './worker.ts';

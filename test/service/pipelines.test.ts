@@ -1,0 +1,3 @@
+import './splitting.ts';
+import './streaming.ts';
+import './writing.ts';
