@@ -8,7 +8,7 @@ export const cube = kernel(import.meta.url, (value: number) => value ** 3);
 
 export const isEven = kernel(import.meta.url, (value: number) => value % 2 === 0);
 
-export const never = kernel(import.meta.url, (_: unknown) => false);
+export const never = kernel(import.meta.url, () => false);
 
 export const remainder = kernel(import.meta.url, (value: number) => value % 70);
 
@@ -72,6 +72,4 @@ export const gated = kernel(
   },
 );
 
-export const killsWorker = kernel(import.meta.url, (_: number) =>
-  process.kill(process.pid, 'SIGKILL'),
-);
+export const killsWorker = kernel(import.meta.url, () => process.kill(process.pid, 'SIGKILL'));

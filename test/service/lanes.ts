@@ -38,7 +38,7 @@ async function openLane(t: ExecutionContext, credit: number) {
     session,
     writer: (attempt: number) => new LaneWriter(session.connection.redis, ticket, attempt),
     /** The first byte and the length of each whole message so far. */
-    async received(): Promise<number[][]> {
+    received: async (): Promise<number[][]> => {
       for (const frame of await session.read()) t.true(inbox.add(frame));
       return inbox.messages.map(({ body }) => [body[0], body.length]);
     },
