@@ -55,6 +55,12 @@ export const duration = quantity(
   'Give a time such as 50ms, 10s or 2m, of up to 500h.',
 );
 
+/** A variable that is not set would otherwise stand for the current folder. */
+export function path(text: string): string {
+  if (text === '') throw new InvalidArgumentError('It must not be empty.');
+  return text;
+}
+
 function share(text: string): ShardOptions {
   if (text === 'env') return { env: true };
   const [index, count] = /^(\d+)\/(\d+)$/.exec(text)?.slice(1).map(Number) ?? [];

@@ -1,5 +1,5 @@
 import { Option, type Command } from 'commander';
-import { addIteratorFlags, duration, pipelineCommand, wholeNumber } from '../flags.ts';
+import { addIteratorFlags, duration, path, pipelineCommand, wholeNumber } from '../flags.ts';
 import type { Terminal } from '../output/terminal.ts';
 import type { ProfileFlags } from '../profile/profile.ts';
 
@@ -13,8 +13,8 @@ export function addProfile(program: Command, terminal: Terminal): void {
     )
     .option('--take <count>', 'stop after this many elements', wholeNumber(1))
     .option('--step <time>', 'act as a consumer that takes this long for each element', duration)
-    .option('--html <file>', 'write a report as one self-contained page')
-    .option('--trace <file>', 'write a timeline of every thread, for Perfetto')
+    .option('--html <file>', 'write a report as one self-contained page', path)
+    .option('--trace <file>', 'write a timeline of every thread, for Perfetto', path)
     .option('-q, --quiet', 'show no progress');
   addIteratorFlags(command).action(async (module: string, args: string[], flags: ProfileFlags) => {
     const { profile } = await import('../profile/profile.ts');

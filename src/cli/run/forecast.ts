@@ -45,7 +45,7 @@ export class Forecast implements Disposable {
     if (this.#given !== undefined || this.#dataset.cardinality !== 'unknown') return;
     const timer = setTimeout(() => this.#ended.abort(), delayMs + SURVEY_MS).unref();
     try {
-      await sleep(delayMs, undefined, { signal: this.#ended.signal, ref: false });
+      await sleep(delayMs, undefined, { signal: this.#ended.signal });
       for (const list of this.#nodes.filter(isFileList)) {
         this.#surveyed.set(list, { count: await this.#count(list), isExact: true });
       }

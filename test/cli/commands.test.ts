@@ -1,0 +1,7 @@
+import './checkpoint.ts';
+import './explain.ts';
+import './forecast.ts';
+import './head.ts';
+import './profile.ts';
+import './run.ts';
+import './usage.ts';
