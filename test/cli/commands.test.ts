@@ -1,3 +1,4 @@
+import './bucket.ts';
 import './checkpoint.ts';
 import './explain.ts';
 import './forecast.ts';

@@ -88,7 +88,9 @@ export const never = (): Promise<never> => new Promise(() => undefined);
 /** Counts up to `length`. It calls `pause` only once the consumer has had the first `count`. */
 export function pausingAfter(count: number, length: number, pause: () => unknown): Dataset<number> {
   const next = Dataset.of(count).map(async (x) => (await pause(), x));
-  return Dataset.range(count).concat(next).concat(Dataset.range(count + 1, length));
+  return Dataset.range(count)
+    .concat(next)
+    .concat(Dataset.range(count + 1, length));
 }
 
 /** Markup, quotes, a terminal's orders, a line break and a change of direction. */

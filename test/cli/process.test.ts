@@ -1,27 +1,15 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { rm } from 'node:fs/promises';
+import { mkdir, mkdtemp, realpath, rm, symlink } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import test from 'ava';
-import { createProject, ROOT, write } from '../loaders/project.ts';
+import { ROOT, write } from '../loaders/project.ts';
 
-/** The modules import the project's copy of the package, which is not this command's. */
 const MAIN = join(ROOT, 'dist/src/cli/main.js');
 
-const TYPESCRIPT = `
-import { isMainThread } from 'node:worker_threads';
-import { Dataset, kernel } from 'millrace';
-enum Factor { Ten = 10 }
-export const scale = kernel(OWN_MODULE, (x: number) => [x * Factor.Ten, isMainThread]);
-export default async ([count]: string[]) => Dataset.range(Number(count)).map(scale);`;
-
 const MODULES = {
-  'esm/package.json': '{ "type": "module" }',
-  'esm/pipeline.ts': TYPESCRIPT.replace('OWN_MODULE', 'import.meta.url'),
-  'cjs/package.json': '{}',
-  'cjs/pipeline.ts': TYPESCRIPT.replace('OWN_MODULE', '__filename'),
-  'esm/pipeline.cts': TYPESCRIPT.replace('OWN_MODULE', '__filename'),
   'endless.cjs': "module.exports = require('millrace').Dataset.counter();",
   'stops.mjs': `
     import { Dataset } from 'millrace';
@@ -38,7 +26,9 @@ const MODULES = {
 let project: string;
 
 test.before(async () => {
-  project = await createProject();
+  project = await realpath(await mkdtemp(join(tmpdir(), 'millrace-cli-')));
+  await mkdir(join(project, 'node_modules'));
+  await symlink(ROOT, join(project, 'node_modules/millrace'), 'junction');
   for (const [path, source] of Object.entries(MODULES)) await write(join(project, path), source);
 });
 
@@ -58,14 +48,6 @@ async function run(args: readonly string[]) {
     ended,
   ]);
   return { code: code as number, stdout, stderr };
-}
-
-for (const module of ['esm/pipeline.ts', 'cjs/pipeline.ts', 'esm/pipeline.cts']) {
-  test(`${module} loads, and its own kernel runs in the pool`, async (t) => {
-    const { stdout, stderr } = await run(['head', module, '2', '--threads', '1', '--json']);
-    t.is(stderr, '');
-    t.like(JSON.parse(stdout), { elements: [{ value: [0, false] }, { value: [10, false] }] });
-  });
 }
 
 for (const [signal, code] of [

@@ -6,7 +6,15 @@ import { periodsOf } from '../../src/cli/profile/series.ts';
 import { spellTrace } from '../../src/cli/profile/trace.ts';
 import { Dataset, inline } from '../../src/index.ts';
 import type { Stats } from '../../src/stats/index.ts';
-import { AWKWARD_NAME, hasControls, json, millrace, never, pausingAfter, pipeline } from './harness.ts';
+import {
+  AWKWARD_NAME,
+  hasControls,
+  json,
+  millrace,
+  never,
+  pausingAfter,
+  pipeline,
+} from './harness.ts';
 
 interface TraceEvent {
   readonly ph: string;
@@ -53,9 +61,7 @@ test('profile ends with its time, also if the pipeline is endless or stuck', asy
 });
 
 test('an interrupted profile still reports', async (t) => {
-  const job = pipeline(({ interrupt }) =>
-    pausingAfter(3, 9, () => (interrupt(), never())),
-  );
+  const job = pipeline(({ interrupt }) => pausingAfter(3, 9, () => (interrupt(), never())));
   t.like(await json(['profile', ...job]), {
     code: 130,
     data: { stoppedBy: 'signal', elements: 3, nodes: [{ op: 'range', elements: 3 }] },

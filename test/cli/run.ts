@@ -54,7 +54,7 @@ test('a changed pipeline is refused until --restart', async (t) => {
 test('a folder given with --checkpoint remembers that the job is done', async (t) => {
   const seen: number[] = [];
   const job = pipeline(() => Dataset.range(3).map((x) => seen.push(x)));
-const args = ['run', ...job, '--checkpoint', 'kept'];
+  const args = ['run', ...job, '--checkpoint', 'kept'];
   t.like((await json(args)).data, { status: 'finished', checkpoint: 'kept' });
   t.like(await json(args), { code: 0, data: { status: 'already finished', elements: 3 } });
   t.deepEqual(seen, upTo(3));
@@ -92,7 +92,10 @@ test('run saves as it goes, and has its place to itself', async (t) => {
 
 test('a place that cannot be kept is an error, and --no-checkpoint does without', async (t) => {
   const unstorable = pipeline(({ interrupt }) =>
-    pausingAfter(2, 3, () => (interrupt(), never())).scan(new URL('file:///'), (state, x) => [state, x]),
+    pausingAfter(2, 3, () => (interrupt(), never())).scan(new URL('file:///'), (state, x) => [
+      state,
+      x,
+    ]),
   );
   const refused = await millrace(['run', ...unstorable]);
   t.is(refused.code, 1);

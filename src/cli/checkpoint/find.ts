@@ -1,13 +1,14 @@
-import { open, readdir, readFile, stat } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
+import { basename } from 'node:path';
 import { CHECKPOINT, unseal } from '../../checkpoint/envelope.ts';
 import { WRAPPED } from '../../checkpoint/store.ts';
 import { MillraceError } from '../../errors.ts';
-import { ifPresent } from '../../io/writing/disk.ts';
+import { fileError } from '../../io/file-error.ts';
+import { diskFor } from '../../io/writing/disk-for.ts';
+import { ifPresent, type Disk } from '../../io/writing/disk.ts';
 import { hostsShownBy } from '../../io/writing/host-folders.ts';
-import { localDisk } from '../../io/writing/local-disk.ts';
 import { MANIFEST, readManifest, readShards, type Manifest } from '../../io/writing/manifest.ts';
 import { checkSizes } from '../../io/writing/survey.ts';
+import { isHttp, isS3, parentOf, publicName, splitS3, within } from '../../remote/location.ts';
 import { contentsOf, type Contents } from './contents.ts';
 
 /** A checkpoint as it was found. One that is sound lacks `contents` if no iterator saved it. */
@@ -35,25 +36,37 @@ export interface Finding {
 
 const STORED = /^checkpoint-\d+-step-\d+\.millrace$/;
 
+/** `path` is that of a file or a folder, on a disk or in a bucket. */
 export async function findCheckpoints(path: string): Promise<Finding> {
-  const entry = await ifPresent(stat(path));
-  if (entry === undefined) throw notFound(`There is no file or folder ${path}.`);
-  if (!entry.isDirectory()) return { checkpoints: [await readCheckpoint(path)] };
-  const written = await readWritten(path);
-  if (written !== undefined) return written;
-  const names = await readdir(path);
+  if (isHttp(path)) {
+    const message = `Cannot look into ${publicName(path)}. Give a path or an s3:// URL.`;
+    throw new MillraceError('ERR_UNSUPPORTED', message);
+  }
+  const disk = diskFor(path);
+  try {
+    const names = await ifPresent(disk.list());
+    // To a bucket, whatever is no folder is an empty one.
+    const mayBeFile = isS3(path) ? !names?.length && splitS3(disk.path).Key !== '' : !names;
+    const file = mayBeFile ? await ifPresent(readCheckpoint(path)) : undefined;
+    if (file !== undefined) return { checkpoints: [file] };
+    if (names === undefined) throw notFound(`There is no file or folder ${path}.`);
+    return (await readWritten(disk, path)) ?? (await readStore(path, names));
+  } catch (thrown) {
+    throw thrown instanceof MillraceError ? thrown : fileError(thrown, { path });
+  }
+}
+
+async function readStore(path: string, names: readonly string[]): Promise<Finding> {
+  const oldestFirst = names.filter((name) => STORED.test(name)).toSorted();
   const checkpoints: Found[] = [];
-  for (const name of names
-    .filter((name) => STORED.test(name))
-    .toSorted()
-    .toReversed()) {
+  for (const name of oldestFirst.toReversed()) {
     // A job that is running removes its old ones.
-    const found = await ifPresent(readCheckpoint(join(path, name)));
+    const found = await ifPresent(readCheckpoint(within(path, name)));
     if (found !== undefined) checkpoints.push(found);
   }
   if (checkpoints.length > 0) return { checkpoints };
   const host = names.find((name) => hostsShownBy(name) !== undefined);
-  const advice = host === undefined ? '' : ` Name one host's folder, such as ${join(path, host)}.`;
+  const advice = host ? ` Name one host's folder, such as ${within(path, host)}.` : '';
   throw notFound(`There is no checkpoint in ${path}.${advice}`);
 }
 
@@ -80,20 +93,17 @@ function examine(path: string, bytes: Uint8Array, size = bytes.length): Found {
 
 /** The wrong file may be a model's weights, so its start decides whether the rest is read. */
 async function readCheckpoint(path: string): Promise<Found> {
-  const file = await open(path);
-  try {
-    const { magic } = CHECKPOINT;
-    const { buffer, bytesRead } = await file.read(Buffer.alloc(magic.length), 0, magic.length, 0);
-    const start = buffer.subarray(0, bytesRead);
-    if (start.equals(magic)) return examine(path, await readFile(file));
-    return examine(path, start, (await file.stat()).size);
-  } finally {
-    await file.close();
+  const [disk, name, { magic }] = [diskFor(parentOf(path)), basename(path), CHECKPOINT];
+  const blocks: Buffer[] = [];
+  for await (const block of disk.read(name)) {
+    if (blocks.push(block) === 1 && !magic.equals(block.subarray(0, magic.length))) {
+      return examine(path, block, await disk.sizeOf(name));
+    }
   }
+  return examine(path, Buffer.concat(blocks));
 }
 
-async function readWritten(path: string): Promise<Finding | undefined> {
-  const disk = localDisk(resolve(path));
+async function readWritten(disk: Disk, path: string): Promise<Finding | undefined> {
   try {
     const manifest = await readManifest(disk);
     if (manifest === undefined) return undefined;
@@ -102,7 +112,7 @@ async function readWritten(path: string): Promise<Finding | undefined> {
     await checkSizes(disk, shards, !finished);
     const checkpoints = manifest.finished
       ? []
-      : [examine(join(path, MANIFEST), Buffer.from(manifest.checkpoint, 'base64'))];
+      : [examine(within(path, MANIFEST), Buffer.from(manifest.checkpoint, 'base64'))];
     const written = { finished, format, elements, shards: shards.length, rejects };
     return { checkpoints, written, manifest };
   } catch (thrown) {

@@ -1,11 +1,11 @@
 import { realpath, rm, rmdir } from 'node:fs/promises';
-import { join, parse, resolve } from 'node:path';
+import { join, parse } from 'node:path';
 import { decodeCheckpoint } from '../../checkpoint/encoding.ts';
 import { CheckpointStore } from '../../checkpoint/store.ts';
 import { digest } from '../../digest.ts';
 import type { DatasetIterator } from '../../engine/iterator.ts';
 import { checkSharding } from '../../engine/sharding/options.ts';
-import { localDisk } from '../../io/writing/local-disk.ts';
+import { diskFor } from '../../io/writing/disk-for.ts';
 import { isBusy, Lock } from '../../io/writing/lock.ts';
 import { withAdvice } from '../failure.ts';
 import type { Job } from './job.ts';
@@ -45,7 +45,7 @@ export class Bookmark implements AsyncDisposable {
     if (checkpoint === false) return undefined;
     const bookmark = new Bookmark(checkpoint, job);
     try {
-      bookmark.#lock = await Lock.take(localDisk(resolve(checkpoint)), { signal: job.signal });
+      bookmark.#lock = await Lock.take(diskFor(checkpoint), { signal: job.signal });
     } catch (thrown) {
       throw isBusy(thrown) || job.signal.aborted ? thrown : withAdvice(thrown, ELSEWHERE);
     }

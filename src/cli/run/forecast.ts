@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Dataset } from '../../dataset.ts';
 import { checkSharding } from '../../engine/sharding/options.ts';
-import { withInputs } from '../../graph/derive.ts';
 import { asDataset, nodeOf, nodesOf } from '../../graph/node.ts';
 import type { Node } from '../../graph/operator.ts';
 import { take } from '../../operators/take.ts';
@@ -86,7 +85,7 @@ export class Forecast implements Disposable {
     const files = this.#surveyed.get(list)!.count;
     for (let sampled = 0; sampled < files;) {
       sampled = Math.min(files, SAMPLE_GROWTH * sampled || 1);
-      const records = await this.#count(withInputs(reader, [take(list, sampled, {})]));
+      const records = await this.#count({ ...reader, inputs: [take(list, sampled, {})] });
       const count = Math.round((records * files) / sampled);
       this.#surveyed.set(reader, { count, isExact: sampled === files });
     }
