@@ -67,5 +67,6 @@ export async function reportFailure(thrown: unknown, terminal: Terminal): Promis
   if (terminal.showsStacks) terminal.note(...inspect(thrown).split('\n'));
   else if (site !== undefined) terminal.note(styled('dim', `It was thrown in ${site}.`));
   await terminal.result({ error: describeError(thrown) }, () => []);
+  if (thrown instanceof Interruption) return thrown.exitCode;
   return thrown instanceof UsageError ? ExitCode.misused : ExitCode.failed;
 }

@@ -5,4 +5,5 @@ import './forecast.ts';
 import './head.ts';
 import './profile.ts';
 import './run.ts';
+import './tuning.ts';
 import './usage.ts';

@@ -51,5 +51,7 @@ test('the command works with a dataset from another copy of the package', async 
   t.like(await on('head'), { elements: [{ value: { dtype: 'float64', data: [0, 1] } }] });
   t.like(await on('profile'), { elements: 5, nodes: [{ elements: 9 }] });
   t.like(await on('run', '-o', 'out'), { status: 'finished', resumedAt: 0, elements: 5 });
-  t.like(await millrace(OTHER_COPY, 'checkpoint', 'out', 'plain.cjs'), { pipeline: { fits: true } });
+  t.like(await millrace(OTHER_COPY, 'checkpoint', 'out', 'plain.cjs'), {
+    pipeline: { fits: true },
+  });
 });
