@@ -13,7 +13,9 @@ test('the three pipelines of the tuning guide give the same batches', async (t) 
     }),
   );
   t.like(slow, {
-    elements: [{ value: { author: { data: [1, 2, 3, 4, 6, 7, 8, 9] }, signature: { shape: [8, 256] } } }],
+    elements: [
+      { value: { author: { data: [1, 2, 3, 4, 6, 7, 8, 9] }, signature: { shape: [8, 256] } } },
+    ],
   });
   t.deepEqual(tuned, [slow, slow]);
 });

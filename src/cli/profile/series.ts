@@ -15,10 +15,15 @@ export interface Period {
 const MOST_PERIODS = 60;
 const LEAST_PERIODS = 8;
 /** With fewer, a chart would show how elements happen to fall into periods, and not the pace. */
-const ELEMENTS_PER_PERIOD = 8;
+const ELEMENTS_PER_PERIOD = 6;
 
-export function periodsOf({ samples, stats, elements }: Measured): Period[] {
-  const count = Math.min(MOST_PERIODS, Math.max(LEAST_PERIODS, elements / ELEMENTS_PER_PERIOD));
+/** Periods that are long enough to show a rate. */
+export function pacedPeriodsOf(measured: Measured): Period[] {
+  const count = Math.max(LEAST_PERIODS, measured.elements / ELEMENTS_PER_PERIOD);
+  return periodsOf(measured, Math.min(count, MOST_PERIODS));
+}
+
+export function periodsOf({ samples, stats }: Measured, count = MOST_PERIODS): Period[] {
   const length = stats.elapsedMs / count;
   const periods: Period[] = [];
   let from = 0;

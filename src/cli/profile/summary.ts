@@ -23,7 +23,7 @@ export function caveats({ firstElementMs, stoppedBy, stats }: Measured): string[
     firstElementMs === null
       ? 'No element came in this time'
       : `The first element took ${formatDuration(firstElementMs)}`;
-  return [`${start}, so these figures are much about starting. Profile for longer.`];
+  return [`${start}, so starting weighs heavily in these figures. Profile for longer.`];
 }
 
 /** A profile as a terminal shows it. */

@@ -1,6 +1,6 @@
 import { spans, type Span } from '../../stats/spans.ts';
 import type { Measured } from './measure.ts';
-import { periodsOf } from './series.ts';
+import { pacedPeriodsOf } from './series.ts';
 
 /** That makes a file of about 60 MB, which a browser still opens with ease. */
 const MOST_SPANS = 500_000;
@@ -83,7 +83,7 @@ const threadName = (tid: number): string =>
   tid === 1 ? 'calling thread' : `pool thread ${tid - 1}`;
 
 function* counterEvents(measured: Measured): Generator<object> {
-  for (const { fromMs, rate, busyThreads, heldBytes } of periodsOf(measured)) {
+  for (const { fromMs, rate, busyThreads, heldBytes } of pacedPeriodsOf(measured)) {
     const at = { ph: 'C', ts: microseconds(fromMs) };
     yield { ...at, name: 'throughput', args: { 'elements/s': rate } };
     yield { ...at, name: 'pool', args: { 'busy threads': busyThreads } };

@@ -12,6 +12,7 @@ export interface Chart {
   readonly title: string;
   readonly caption: string;
   readonly lines: readonly Line[];
+  readonly periods: readonly Period[];
   /** The top of the scale. */
   readonly top: number;
   readonly format: (value: number) => string;
@@ -28,10 +29,7 @@ export function roundUp(value: number, factors = [1, 2, 3, 4, 6, 8, 10]): number
   return power * (factors.find((factor) => factor * power >= value) ?? 10);
 }
 
-export function chart(
-  { title, caption, lines, top, format }: Chart,
-  periods: readonly Period[],
-): Markup {
+export function chart({ title, caption, lines, periods, top, format }: Chart): Markup {
   const totalMs = periods.at(-1)?.toMs ?? 1;
   const x = (ms: number): string => ((SIZE * ms) / totalMs).toFixed(1);
   const y = (value = 0): string => (SIZE * (1 - value / top)).toFixed(1);

@@ -26,7 +26,7 @@ export const STYLE = `
 
 * { box-sizing: border-box; }
 body {
-  max-width: 76rem; margin: 0 auto; padding: clamp(0.75rem, 3vw, 1.75rem);
+  max-width: 82rem; margin: 0 auto; padding: clamp(0.75rem, 3vw, 1.75rem);
   background: var(--page); color: var(--ink);
   font: 0.9375rem/1.45 system-ui, sans-serif; font-variant-numeric: tabular-nums;
 }

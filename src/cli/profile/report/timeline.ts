@@ -1,7 +1,7 @@
 import type { Stats } from '../../../stats/types.ts';
 import { formatBytes, formatCompact, formatPercent, formatRate } from '../../output/units.ts';
 import type { Measured } from '../measure.ts';
-import { periodsOf, type Period } from '../series.ts';
+import { pacedPeriodsOf, periodsOf, type Period } from '../series.ts';
 import { chart, roundUp, type Chart } from './chart.ts';
 import { html, type Markup } from './markup.ts';
 
@@ -12,19 +12,22 @@ const MOST_BUFFERS = 6;
 export function timeline(measured: Measured): Markup {
   const { threads, memory } = measured.stats;
   const periods = periodsOf(measured);
-  const peak = (key: 'rate' | 'heldBytes'): number => Math.max(...periods.map((each) => each[key]));
+  const paced = pacedPeriodsOf(measured);
+  const mostHeld = Math.max(1024, ...periods.map(({ heldBytes }) => heldBytes));
   const charts: Chart[] = [
     {
       title: 'Throughput',
       caption: 'elements that reach the consumer',
       lines: [{ valueOf: ({ rate }) => rate }],
-      top: roundUp(peak('rate')),
+      periods: paced,
+      top: roundUp(Math.max(...paced.map(({ rate }) => rate))),
       format: formatRate,
     },
     {
       title: 'Threads',
       caption: threads.allowed > 0 ? `busy in the pool, of ${threads.allowed}` : 'the pool is off',
       lines: [{ valueOf: ({ busyThreads }) => busyThreads }],
+      periods,
       top: Math.max(1, threads.allowed),
       format: formatCompact,
     },
@@ -33,11 +36,12 @@ export function timeline(measured: Measured): Markup {
       title: 'Read-ahead',
       caption: `held, of ${formatBytes(memory.budget)}`,
       lines: [{ valueOf: ({ heldBytes }) => heldBytes }],
-      top: 2 ** Math.ceil(Math.log2(Math.max(peak('heldBytes'), 1024))),
+      periods,
+      top: 2 ** Math.ceil(Math.log2(mostHeld)),
       format: formatBytes,
     },
   ];
-  return html`<div class="charts">${charts.map((each) => chart(each, periods))}</div>`;
+  return html`<div class="charts">${charts.map(chart)}</div>`;
 }
 
 function buffers({ nodes }: Stats, periods: readonly Period[]): Chart {
@@ -53,6 +57,7 @@ function buffers({ nodes }: Stats, periods: readonly Period[]): Chart {
     title: 'Buffers',
     caption: all.length === 0 ? 'this pipeline has none' : `how full each is${which}`,
     lines: shown.map((node) => ({ name: nodes[node].name, valueOf: ({ fills }) => fills[node] })),
+    periods,
     top: 1,
     format: formatPercent,
   };
