@@ -1,13 +1,8 @@
 import { Dataset } from '../../src/index.ts';
-import { S3Server } from '../support/s3.ts';
-import { testNeeding } from '../support/servers.ts';
+import { s3, test } from '../io/remote/bucket.ts';
 import { json, pipeline } from './harness.ts';
 
-const test = testNeeding('weed');
-
 test('run keeps its place and its output in a bucket, and checkpoint reads both', async (t) => {
-  const s3 = await S3Server.start();
-  t.teardown(() => s3.stop());
   const [job, store, output] = [
     pipeline(() => Dataset.range(5)),
     await s3.folder(),

@@ -1,4 +1,3 @@
-import './bucket.ts';
 import './checkpoint.ts';
 import './explain.ts';
 import './forecast.ts';

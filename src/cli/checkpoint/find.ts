@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import { CHECKPOINT, unseal } from '../../checkpoint/envelope.ts';
 import { WRAPPED } from '../../checkpoint/store.ts';
 import { MillraceError } from '../../errors.ts';
-import { fileError } from '../../io/file-error.ts';
+import { fileError } from '../../file-error.ts';
 import { diskFor } from '../../io/writing/disk-for.ts';
 import { ifPresent, type Disk } from '../../io/writing/disk.ts';
 import { hostsShownBy } from '../../io/writing/host-folders.ts';
