@@ -108,10 +108,10 @@ export class Cluster {
 
   /** With `t`, it is stopped after that test. */
   static async start(t?: ExecutionContext, settings: Settings = () => []): Promise<Cluster> {
-    const args: Settings = (ports, folder) => [
-      ...['--bind', HOST, '--port', `${ports[0]}`, '--dir', folder, '--save', ''],
-      ...settings(ports, folder),
-    ];
+    const args: Settings = (ports, folder) =>
+      ['--bind', HOST, '--port', `${ports[0]}`, '--dir', folder, '--save', ''].concat(
+        settings(ports, folder),
+      );
     const cluster = new Cluster(
       await Server.start({ program: PROGRAMS, ports: 2, args, ready: /Ready to accept/ }),
     );
