@@ -63,10 +63,10 @@ export class Server {
   /** It is no element's failure, or `ignoreErrors` would drop the rest of a shard. */
   #damaged(failure: Failure | undefined): MillraceError {
     const { path } = this.#entry;
-    // A server that is out of reach has damaged nothing.
-    const isOutage =
-      isRemote(path) && failure !== undefined && OUTAGES.includes(failure.error.code);
-    if (isOutage) return this.#context.fail(failure.error).error;
+    // Neither a server that is out of reach nor a later release has damaged anything.
+    const harmless = ['ERR_UNSUPPORTED', ...(isRemote(path) ? OUTAGES : [])];
+    if (failure && harmless.includes(failure.error.code))
+      return this.#context.fail(failure.error).error;
     const reason = failure?.error.message ?? 'It has fewer elements than it lists.';
     const message = `The cache ${path} is damaged. Remove that folder, and it is filled again. ${reason}`;
     return this.#context.fail(new MillraceError('ERR_DATA_LOSS', message, { source: { path } }))

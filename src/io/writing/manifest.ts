@@ -1,5 +1,5 @@
 import { buffer } from 'node:stream/consumers';
-import { MillraceError } from '../../errors.ts';
+import { MillraceError, show } from '../../errors.ts';
 import { within } from '../../remote/location.ts';
 import type { Sealed } from '../../remote/upload.ts';
 import { isRecord } from '../../tensor/structure.ts';
@@ -13,7 +13,7 @@ export const SHARD_LOG = '.shards.jsonl';
 
 const KIND = 'millrace dataset';
 const VERSION = 1;
-const SHARD_NAME = /^part-\d{5,}(\.[a-z]+)+$/;
+const SHARD_NAME = /^part-\d{5,}(\.[a-z\d]+)+$/;
 
 export const shardName = (index: number, extension: string): string =>
   `part-${String(index).padStart(5, '0')}${extension}`;
@@ -138,20 +138,25 @@ function isSound(manifest: Manifest): boolean {
   return isCount(shardLogBytes) && isCount(rejectBytes) && typeof checkpoint === 'string';
 }
 
+/** For what only a later release writes. */
+export function tooNew(disk: Shelf, what: string): MillraceError {
+  const path = within(disk.path, MANIFEST);
+  const message = `${path} has ${what}, which this millrace cannot read. Upgrade it.`;
+  return new MillraceError('ERR_UNSUPPORTED', message, { source: { path } });
+}
+
+function checkVersion(disk: Shelf, noun: string, version: unknown): void {
+  if (isCount(version) && version !== VERSION) throw tooNew(disk, `${noun} ${show(version)}`);
+}
+
 /** Undefined if there is none, or if the file of that name is another program's. */
 export async function readManifest(disk: Shelf): Promise<Manifest | undefined> {
   const text = await ifPresent(readText(disk, MANIFEST));
   if (text === undefined || !text.includes(`"${KIND}"`)) return undefined;
   const stored = parse(text);
   if (!isRecord(stored) || !isCount(stored.version)) throw damaged(disk, MANIFEST, 'is damaged');
-  if (stored.version !== VERSION) {
-    const path = within(disk.path, MANIFEST);
-    throw new MillraceError(
-      'ERR_UNSUPPORTED',
-      `${path} has format version ${stored.version as number}, and this millrace reads ${VERSION}. Upgrade it.`,
-      { source: { path } },
-    );
-  }
+  checkVersion(disk, 'format version', stored.version);
+  if (isRecord(stored.logs)) checkVersion(disk, 'logs of version', stored.logs.version);
   const manifest = stored as unknown as Manifest;
   if (!isSound(manifest)) throw damaged(disk, MANIFEST, 'is damaged');
   return manifest;

@@ -1,12 +1,20 @@
 import { isDeepStrictEqual } from 'node:util';
-import { MillraceError, type ErrorCode } from '../../errors.ts';
+import { MillraceError, show, type ErrorCode } from '../../errors.ts';
 import { fileError } from '../../file-error.ts';
 import { isHttp, within } from '../../remote/location.ts';
+import { COMPRESSIONS } from '../compression.ts';
 import { diskFor } from '../writing/disk-for.ts';
-import { ifPresent } from '../writing/disk.ts';
+import { ifPresent, type Shelf } from '../writing/disk.ts';
 import { hostFolder, hostsShownBy } from '../writing/host-folders.ts';
-import { MANIFEST, readManifest, type Finished } from '../writing/manifest.ts';
+import {
+  MANIFEST,
+  readManifest,
+  tooNew,
+  type Finished,
+  type Settings,
+} from '../writing/manifest.ts';
 import { checkSizes } from '../writing/survey.ts';
+import { FORMATS } from './formats.ts';
 import { webFolder } from './web-folder.ts';
 
 const refusal = (code: ErrorCode, path: string, message: string): MillraceError =>
@@ -57,6 +65,14 @@ async function foldersOf(path: string): Promise<string[]> {
   return folders;
 }
 
+/** Shards are read by their names, where an unknown compression would pass for none. */
+function checkSettings(disk: Shelf, { format, compression }: Settings): void {
+  if (!Object.hasOwn(FORMATS, format)) throw tooNew(disk, `the format ${show(format)}`);
+  if (![...COMPRESSIONS, 'default'].includes(compression)) {
+    throw tooNew(disk, `the compression ${show(compression)}`);
+  }
+}
+
 async function finishedManifest(folder: string): Promise<Finished> {
   const disk = isHttp(folder) ? webFolder(folder) : diskFor(folder);
   const { path } = disk;
@@ -65,6 +81,7 @@ async function finishedManifest(folder: string): Promise<Finished> {
     const message = `There is no dataset in ${path}: it lacks the ${MANIFEST} that write() makes.`;
     throw refusal('ERR_NOT_FOUND', path, message);
   }
+  checkSettings(disk, manifest);
   if (!manifest.finished) {
     const message =
       `The dataset in ${path} is unfinished: it has ${manifest.elements} elements so far. ` +
