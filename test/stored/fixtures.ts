@@ -1,0 +1,31 @@
+import { cpSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { extract } from 'tar';
+import { asAnswer } from '../support/answers.ts';
+import { folders } from './folders.ts';
+
+/** Users hold the like of what is in here, so nothing in it is ever recorded again. */
+export const FIXTURES = 'test/fixtures/stored';
+
+export interface Pass {
+  readonly elements: unknown[];
+  /** In base64, by the number of elements before each. */
+  readonly checkpoints: Record<number, string>;
+}
+
+export const readJson = <T>(...path: string[]): T =>
+  JSON.parse(readFileSync(join(FIXTURES, ...path), 'utf8')) as T;
+
+export const passes = new Map(
+  readdirSync(join(FIXTURES, 'positions')).flatMap((file) =>
+    Object.entries(readJson<Record<string, Pass>>('positions', file)),
+  ),
+);
+
+export const unpackInputs = (cwd: string): Promise<void> =>
+  extract({ file: join(FIXTURES, 'inputs.tar.gz'), cwd });
+
+export async function openCopy(name: string, copy: string): Promise<unknown> {
+  cpSync(join(FIXTURES, 'folders', name), copy, { recursive: true });
+  return asAnswer(await folders[name].open(copy));
+}

@@ -1,0 +1,2 @@
+import './newer.ts';
+import './samples.ts';
