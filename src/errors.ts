@@ -67,6 +67,10 @@ export function invalidArgument(message: string): MillraceError {
   return new MillraceError('ERR_INVALID_ARGUMENT', message);
 }
 
+/** What is said of every optional package that is missing. */
+export const installAdvice = (user: string, packages: string): string =>
+  `${user} needs a package that did not load. Run: npm install ${packages}`;
+
 /** A value as an error message shows it: on one line, and short however large it is. */
 export function show(value: unknown): string {
   return inspect(value, {

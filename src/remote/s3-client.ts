@@ -1,7 +1,7 @@
 import http from 'node:http';
 import https from 'node:https';
 import type { S3, S3ClientConfig, S3ServiceException } from '@aws-sdk/client-s3';
-import { messageOf } from '../errors.ts';
+import { installAdvice } from '../errors.ts';
 import { persist, type Effort } from './attempts.ts';
 import { breakdown, refusal, RemoteError, unsupported } from './failure.ts';
 import { currentSettings, flagSetting } from './settings.ts';
@@ -18,9 +18,8 @@ function client(): Promise<S3> {
 }
 
 async function createClient(): Promise<S3> {
-  const sdk = await import('@aws-sdk/client-s3').catch((error: unknown) => {
-    const reason = `the optional package for S3 did not load (${messageOf(error)}).`;
-    throw unsupported(`${reason} Run: npm install @aws-sdk/client-s3`);
+  const sdk = await import('@aws-sdk/client-s3').catch((cause: unknown) => {
+    throw Object.assign(unsupported(installAdvice('S3', '@aws-sdk/client-s3')), { cause });
   });
   const hasEndpoint = Boolean(process.env.AWS_ENDPOINT_URL_S3 || process.env.AWS_ENDPOINT_URL);
   const config: S3ClientConfig = {
