@@ -22,8 +22,9 @@ export abstract class Consumable<T> implements AsyncIterable<T> {
   /** @internal */
   readonly [NODE]: Node;
 
-  protected constructor(node: Node) {
-    this[NODE] = node;
+  // As a `Node`, it would draw the engine's types into the public declarations.
+  protected constructor(node: object) {
+    this[NODE] = node as Node;
     Object.freeze(this);
   }
 

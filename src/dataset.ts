@@ -19,6 +19,27 @@ import { diskCache, type CacheOptions } from './io/cache/node.ts';
 import { fileList, type ListFilesOptions, type Patterns } from './io/file-list.ts';
 import { loadNode, type LoadOptions } from './io/written/node.ts';
 import * as ops from './operators/index.ts';
+import type {
+  BatchOptions,
+  BucketOptions,
+  ChooseOptions,
+  GeneratorOptions,
+  GroupKey,
+  GroupOptions,
+  IgnoreErrorsOptions,
+  InterleaveOptions,
+  MapOptions,
+  PackedRow,
+  PackOptions,
+  PaddedBatchOptions,
+  RangeDType,
+  RangeOptions,
+  RemainderOptions,
+  SampleFromOptions,
+  SeedOptions,
+  ShuffleOptions,
+  WindowOptions,
+} from './operators/index.ts';
 import { registry } from './registry.ts';
 import { deserialize, type DeserializeOptions } from './serialization/index.ts';
 import type { DType } from './tensor/dtypes.ts';
@@ -37,21 +58,21 @@ export class Dataset<T> extends Consumable<T> {
   }
 
   /** Counts from `start` by `step`, and ends before `stop`. */
-  static range<D extends ops.RangeDType = 'float64'>(
+  static range<D extends RangeDType = 'float64'>(
     stop: Whole,
-    options?: ops.RangeOptions<D>,
+    options?: RangeOptions<D>,
   ): Counted<D>;
-  static range<D extends ops.RangeDType = 'float64'>(
+  static range<D extends RangeDType = 'float64'>(
     start: Whole,
     stop: Whole,
     step?: Whole,
-    options?: ops.RangeOptions<D>,
+    options?: RangeOptions<D>,
   ): Counted<D>;
   static range(
     first: Whole,
-    second?: Whole | ops.RangeOptions,
+    second?: Whole | RangeOptions,
     step: Whole = 1,
-    options: ops.RangeOptions = {},
+    options: RangeOptions = {},
   ): Dataset<Whole> {
     const hasStart = second !== undefined && typeof second !== 'object';
     return new Dataset(
@@ -62,16 +83,16 @@ export class Dataset<T> extends Consumable<T> {
   }
 
   /** A range with no end. */
-  static counter<D extends ops.RangeDType = 'float64'>(
+  static counter<D extends RangeDType = 'float64'>(
     start: Whole = 0,
     step: Whole = 1,
-    options: ops.RangeOptions<D> = {},
+    options: RangeOptions<D> = {},
   ): Counted<D> {
     return new Dataset(ops.counter(start, step, options));
   }
 
   /** Endless random whole numbers below 2^32. */
-  static random(options: ops.SeedOptions = {}): Dataset<number> {
+  static random(options: SeedOptions = {}): Dataset<number> {
     return new Dataset(ops.random(options));
   }
 
@@ -88,7 +109,7 @@ export class Dataset<T> extends Consumable<T> {
   /** The elements of an iterable that is made anew for each pass. `start` is 0 unless `resumable`. */
   static fromGenerator<T>(
     generate: (start: number) => Elements<T> | PromiseLike<Elements<T>>,
-    options: ops.GeneratorOptions = {},
+    options: GeneratorOptions = {},
   ): Dataset<T> {
     return new Dataset(ops.fromGenerator(generate, options));
   }
@@ -123,7 +144,7 @@ export class Dataset<T> extends Consumable<T> {
   /** Mixes datasets at random. */
   static sampleFrom<D extends Consumable<unknown>>(
     datasets: readonly D[],
-    options: ops.SampleFromOptions = {},
+    options: SampleFromOptions = {},
   ): Dataset<ElementOf<D>> {
     return new Dataset(ops.sampleFrom(datasets, options));
   }
@@ -132,7 +153,7 @@ export class Dataset<T> extends Consumable<T> {
   static chooseFrom<D extends Consumable<unknown>>(
     datasets: readonly D[],
     choices: Dataset<Whole>,
-    options: ops.ChooseOptions = {},
+    options: ChooseOptions = {},
   ): Dataset<ElementOf<D>> {
     return new Dataset(ops.chooseFrom(datasets, choices, options));
   }
@@ -140,7 +161,7 @@ export class Dataset<T> extends Consumable<T> {
   /** Replaces each element with the function's result. */
   map<Out>(
     fn: (element: T, context: Context) => Out,
-    options: ops.MapOptions = {},
+    options: MapOptions = {},
   ): Dataset<Awaited<Out>> {
     return new Dataset(ops.map(this[NODE], fn, options));
   }
@@ -161,7 +182,7 @@ export class Dataset<T> extends Consumable<T> {
   }
 
   /** Takes elements in turn from `cycleLength` of the datasets or arrays that the function returns. */
-  interleave<Out>(fn: ElementFn<T, Inner<Out>>, options: ops.InterleaveOptions = {}): Dataset<Out> {
+  interleave<Out>(fn: ElementFn<T, Inner<Out>>, options: InterleaveOptions = {}): Dataset<Out> {
     return new Dataset(ops.interleave(this[NODE], fn, options));
   }
 
@@ -222,32 +243,32 @@ export class Dataset<T> extends Consumable<T> {
   }
 
   /** Draws each element at random from a buffer of the next `bufferSize`. */
-  shuffle(bufferSize: number, options: ops.ShuffleOptions = {}): Dataset<T> {
+  shuffle(bufferSize: number, options: ShuffleOptions = {}): Dataset<T> {
     return new Dataset(ops.shuffle(this[NODE], bufferSize, options));
   }
 
   /** All of the elements in a random order, with no buffer. The input must have random access. */
-  globalShuffle(options: ops.ShuffleOptions = {}): Dataset<T> {
+  globalShuffle(options: ShuffleOptions = {}): Dataset<T> {
     return new Dataset(ops.globalShuffle(this[NODE], options));
   }
 
   /** Keeps each element with probability `rate`. */
-  sample(rate: number, options: ops.SeedOptions = {}): Dataset<T> {
+  sample(rate: number, options: SeedOptions = {}): Dataset<T> {
     return new Dataset(ops.sample(this[NODE], rate, options));
   }
 
   /** Stacks runs of `size` elements into tensors, field by field. */
-  batch<const Options extends ops.BatchOptions = {}>(
+  batch<const Options extends BatchOptions = {}>(
     size: number,
-    options?: Only<Options, ops.BatchOptions>,
+    options?: Only<Options, BatchOptions>,
   ): Dataset<Batched<T, Options>> {
     return new Dataset(ops.batch(this[NODE], size, options ?? {}));
   }
 
   /** Like `batch`, with every dimension filled at its end. */
-  paddedBatch<const Options extends ops.PaddedBatchOptions = {}>(
+  paddedBatch<const Options extends PaddedBatchOptions = {}>(
     size: number,
-    options?: Only<Options, ops.PaddedBatchOptions>,
+    options?: Only<Options, PaddedBatchOptions>,
   ): Dataset<Batched<T, Options>> {
     return new Dataset(ops.paddedBatch(this[NODE], size, options ?? {}));
   }
@@ -258,33 +279,33 @@ export class Dataset<T> extends Consumable<T> {
   }
 
   /** The same rows in batches of another size. */
-  rebatch(size: number, options: ops.RemainderOptions = {}): Dataset<Rebatched<T>> {
+  rebatch(size: number, options: RemainderOptions = {}): Dataset<Rebatched<T>> {
     return new Dataset(ops.rebatch(this[NODE], size, options));
   }
 
   /** Plain arrays of `size` elements, each starting `shift` after the one before. */
-  window(size: number, options: ops.WindowOptions = {}): Dataset<T[]> {
+  window(size: number, options: WindowOptions = {}): Dataset<T[]> {
     return new Dataset(ops.window(this[NODE], size, options));
   }
 
   /** Batches of `size` elements that have the same key. */
-  groupByWindow<const Options extends ops.GroupOptions = {}>(
-    key: ElementFn<T, ops.GroupKey>,
+  groupByWindow<const Options extends GroupOptions = {}>(
+    key: ElementFn<T, GroupKey>,
     size: number,
-    options?: Only<Options, ops.GroupOptions>,
+    options?: Only<Options, GroupOptions>,
   ): Dataset<Batched<T, Options>> {
     return new Dataset(ops.groupByWindow(this[NODE], key, size, options ?? {}));
   }
 
   /** Padded batches of elements of similar length. */
-  bucketByLength<const DTypes extends ops.BatchOptions['dtypes'] = undefined>(
-    options: ops.BucketOptions<T> & { readonly dtypes?: DTypes },
+  bucketByLength<const DTypes extends BatchOptions['dtypes'] = undefined>(
+    options: BucketOptions<T> & { readonly dtypes?: DTypes },
   ): Dataset<Batch<T, DTypes>> {
     return new Dataset(ops.bucketByLength(this[NODE], options));
   }
 
   /** Joins vectors of any length into rows of one length. */
-  pack<D extends DType = PackedDType<T>>(options: ops.PackOptions<D>): Dataset<ops.PackedRow<D>> {
+  pack<D extends DType = PackedDType<T>>(options: PackOptions<D>): Dataset<PackedRow<D>> {
     return new Dataset(ops.pack(this[NODE], options));
   }
 
@@ -302,7 +323,7 @@ export class Dataset<T> extends Consumable<T> {
   }
 
   /** Drops the elements that failed. */
-  ignoreErrors(options: ops.IgnoreErrorsOptions = {}): Dataset<T> {
+  ignoreErrors(options: IgnoreErrorsOptions = {}): Dataset<T> {
     return new Dataset(ops.ignoreErrors(this[NODE], options));
   }
 }
