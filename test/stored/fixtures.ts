@@ -1,8 +1,8 @@
 import { cpSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { ExecutionContext } from 'ava';
 import { extract } from 'tar';
-import { asAnswer } from '../support/answers.ts';
-import { folders } from './folders.ts';
+import { createTree } from '../io/helpers.ts';
 
 /** Users hold the like of what is in here, so nothing in it is ever recorded again. */
 export const FIXTURES = 'test/fixtures/stored';
@@ -25,7 +25,8 @@ export const passes = new Map(
 export const unpackInputs = (cwd: string): Promise<void> =>
   extract({ file: join(FIXTURES, 'inputs.tar.gz'), cwd });
 
-export async function openCopy(name: string, copy: string): Promise<unknown> {
-  cpSync(join(FIXTURES, 'folders', name), copy, { recursive: true });
-  return asAnswer(await folders[name].open(copy));
+export function copyOf(t: ExecutionContext, name: string): string {
+  const folder = createTree(t);
+  cpSync(join(FIXTURES, 'folders', name), folder, { recursive: true });
+  return folder;
 }

@@ -1,14 +1,14 @@
-import { cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { crc32 } from 'node:zlib';
-import test, { type ExecutionContext } from 'ava';
+import test from 'ava';
 import { CHECKPOINT, PIPELINE, seal, unseal } from '../../src/checkpoint/envelope.ts';
 import { CheckpointStore, Dataset } from '../../src/index.ts';
 import { decodeGraph, encodeGraph } from '../../src/serialization/format.ts';
 import { fromGraphDef } from '../../src/tensorflow/index.ts';
 import { createTree } from '../io/helpers.ts';
 import { HERE, snapshot } from '../io/writing/helpers.ts';
-import { FIXTURES } from './fixtures.ts';
+import { copyOf } from './fixtures.ts';
 import { folders } from './folders.ts';
 
 const LATER = 9;
@@ -16,12 +16,6 @@ const REFUSAL = { code: 'ERR_UNSUPPORTED', message: /version 9\b.*Upgrade/ };
 
 const resealed = (bytes: Uint8Array, kind = CHECKPOINT): Uint8Array =>
   seal(unseal(bytes, kind).payload, LATER, kind);
-
-function copyOf(t: ExecutionContext, name: string): string {
-  const folder = createTree(t);
-  cpSync(join(FIXTURES, 'folders', name), folder, { recursive: true });
-  return folder;
-}
 
 function editManifest(folder: string, changes: (manifest: Record<string, string>) => object): void {
   const path = join(folder, 'manifest.json');

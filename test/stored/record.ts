@@ -1,10 +1,10 @@
 // Stores the samples that have no fixture yet: node dist/test/stored/record.js NEW_FILE.json
-import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { asAnswer } from '../support/answers.ts';
 import { readSaving } from '../support/resume.ts';
-import { FIXTURES, openCopy, passes, unpackInputs, type Pass } from './fixtures.ts';
+import { FIXTURES, passes, unpackInputs, type Pass } from './fixtures.ts';
 import { folders } from './folders.ts';
 import { optionsOf, paced, positions } from './positions.ts';
 
@@ -34,6 +34,7 @@ for (const [name, sample] of Object.entries(folders)) {
   const folder = join(FIXTURES, 'folders', name);
   if (existsSync(folder)) continue;
   await sample.make(folder);
-  store(join('folders', `${name}.json`), await openCopy(name, join(scratch, name)));
+  cpSync(folder, join(scratch, name), { recursive: true });
+  store(join('folders', `${name}.json`), asAnswer(await sample.open(join(scratch, name))));
 }
 rmSync(scratch, { recursive: true });

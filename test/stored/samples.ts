@@ -6,9 +6,8 @@ import { decodeCheckpoint } from '../../src/checkpoint/encoding.ts';
 import type { Mark } from '../../src/graph/mark.ts';
 import { FORMAT_NAMES } from '../../src/io/written/formats.ts';
 import { registry } from '../../src/registry.ts';
-import { createTree } from '../io/helpers.ts';
 import { asAnswer } from '../support/answers.ts';
-import { openCopy, passes, readJson, unpackInputs } from './fixtures.ts';
+import { copyOf, passes, readJson, unpackInputs } from './fixtures.ts';
 import { folders } from './folders.ts';
 import { opOf, optionsOf, paced, positions } from './positions.ts';
 
@@ -28,7 +27,10 @@ for (const [title, { elements, checkpoints }] of passes) {
 
 for (const name of Object.keys(folders)) {
   test(`the stored folder ${name} still opens`, async (t) => {
-    t.deepEqual(await openCopy(name, createTree(t)), readJson('folders', `${name}.json`));
+    t.deepEqual(
+      asAnswer(await folders[name].open(copyOf(t, name))),
+      readJson('folders', `${name}.json`),
+    );
   });
 }
 
