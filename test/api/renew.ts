@@ -1,0 +1,4 @@
+import { writeFileSync } from 'node:fs';
+import { currentDeclarations, SNAPSHOT } from './declarations.ts';
+
+writeFileSync(SNAPSHOT, currentDeclarations());
