@@ -4,6 +4,7 @@ import type { Context } from '../../graph/context.ts';
 import { isRemote } from '../../remote/location.ts';
 import type { Tensor } from '../../tensor/tensor.ts';
 import { kernel } from '../kernel.ts';
+import { decodeWithAddon, loadAddon, MAX_ADDON_PIXELS } from './addon.ts';
 import { drawPlacement, planView, type Placement, type Span, type View } from './geometry.ts';
 import {
   cannotDecode,
@@ -18,7 +19,8 @@ import { repairJpeg } from './jpeg-repair.ts';
 import { isJpeg, readSegments } from './jpeg-segments.ts';
 import type { ImageDType, Settings } from './options.ts';
 import { isLarge } from './reduction.ts';
-import { CHANNELS, Resampler } from './resampler.ts';
+import { Resampler } from './resampler.ts';
+import { CHANNELS } from './shape.ts';
 import { decodeWithSharp, loadSharp, type Decoded } from './sharp.ts';
 import { decodeWithTurbo, loadTurbo, TURBO_PACKAGE } from './turbo.ts';
 
@@ -49,18 +51,28 @@ function decodeBytes(
   const header = readJpegHeader(bytes, segments);
   if (header !== undefined) checkPixelCount(input, header, settings.maxPixels);
 
+  if (suitsAddon(header)) {
+    const { module: addon } = loadAddon();
+    const view = planView(header, settings, placement);
+    const result = addon && decodeWithAddon(addon, bytes, header, view, settings);
+    if (result) return result;
+  }
   if (suitsTurbo(header)) {
     const { module: turbo } = loadTurbo();
     if (turbo && decodeWithTurbo(turbo, bytes, resampler.source(header.width, header.height))) {
       return resampler.resample(planView(header, settings, placement), settings);
     }
   }
-  // sharp also tries what the binding refused, such as a whole JPEG with padding after its pixels.
+  // sharp also tries what those two refused, such as a whole JPEG with padding after its pixels.
   const { module: sharp, error } = loadSharp();
   if (sharp === undefined) throw withoutSharp(input, bytes, header, error);
   return decodeWithSharp(sharp, input, retain(bytes), settings, placement).then((decoded) =>
     resampler.resample(copyWindow(decoded, resampler), settings),
   );
+}
+
+function suitsAddon(header: JpegHeader | undefined): header is JpegHeader {
+  return header?.isOrdinary === true && header.width * header.height <= MAX_ADDON_PIXELS;
 }
 
 function suitsTurbo(header: JpegHeader | undefined): header is JpegHeader {
@@ -90,7 +102,10 @@ function withoutSharp(
   cause: unknown,
 ): MillraceError {
   const hasBadHeader = header === undefined && isJpeg(bytes);
-  if (hasBadHeader || (suitsTurbo(header) && loadTurbo().module !== undefined)) {
+  const wasRefused =
+    (suitsAddon(header) && loadAddon().module !== undefined) ||
+    (suitsTurbo(header) && loadTurbo().module !== undefined);
+  if (hasBadHeader || wasRefused) {
     const reason =
       'it is cut short or damaged. To read JPEGs with minor flaws, run: npm install sharp';
     return cannotDecode(input, 'ERR_DATA_LOSS', reason);

@@ -3,7 +3,7 @@ import type { StoredImage } from './geometry.ts';
 import { Marker, type Segment } from './jpeg-segments.ts';
 
 export interface JpegHeader extends StoredImage {
-  /** Huffman-coded, 8 bits a sample, and grey or three-channel: what the binding turns into RGB. */
+  /** Huffman-coded, 8 bits a sample, and grey or three-channel: what libjpeg turns into RGB. */
   readonly isOrdinary: boolean;
 }
 

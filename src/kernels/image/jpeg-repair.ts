@@ -6,7 +6,7 @@ const SEQUENTIAL_SCAN = [0, 63, 0];
 
 /**
  * Corrects the flaws in a header that libjpeg warns of and then ignores, which some cameras put in
- * every file. Both decoders can then fail at any warning, as they must, since a warning is all that
+ * every file. The decoders can then fail at any warning, as they must, since a warning is all that
  * tells of lost pixels. Their messages cannot tell the two kinds apart: the binding has none, and
  * sharp's come from a buffer that all threads share. Copies the bytes only if it changes any.
  */

@@ -8,8 +8,8 @@ export interface Reduction {
 }
 
 /**
- * An image with more pixels is reduced by sharp first. From about here that takes less CPU than a
- * full decode, and it bounds the WASM memory, which never shrinks.
+ * Without the addon, an image with more pixels is reduced by sharp first. From about here that takes
+ * less CPU than a full decode, and it bounds the WASM memory, which never shrinks.
  */
 const LARGE_PIXELS = 1 << 23;
 /** The window keeps this multiple of the result's size, so that the last filter sets the look. */
@@ -17,6 +17,12 @@ const OVERSAMPLING = 2;
 
 export function isLarge(image: { readonly width: number; readonly height: number }): boolean {
   return image.width * image.height > LARGE_PIXELS;
+}
+
+/** The factor by which the addon shrinks a JPEG while decoding it. Those between save no time. */
+export function shrinkOf({ rows, columns }: View): number {
+  const reduction = Math.min(rows.length / rows.count, columns.length / columns.count);
+  return [8, 4, 2].find((factor) => reduction >= factor * OVERSAMPLING) ?? 1;
 }
 
 export function planReduction(

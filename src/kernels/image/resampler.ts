@@ -3,9 +3,8 @@ import { Tensor } from '../../tensor/tensor.ts';
 import { entryBytesOf, MIN_TAPS, WEIGHT_SUM, writeFilter } from './filter.ts';
 import type { View } from './geometry.ts';
 import type { ImageDType, Settings } from './options.ts';
+import { CHANNELS, shapeOf } from './shape.ts';
 import { loadResampler } from './wasm.ts';
-
-export const CHANNELS = 3;
 
 const PAGE_BYTES = 65_536;
 /** The addresses that resample.wat reads the normalisation from. */
@@ -43,7 +42,7 @@ export class Resampler {
 
   resample(view: View, settings: Settings): Tensor<ImageDType> {
     const { rows, columns } = view;
-    const { dtype, size, layout } = settings;
+    const { dtype, layout } = settings;
     const rowEntryBytes = entryBytesOf(rows);
     const columnEntryBytes = entryBytesOf(columns);
     const length = rows.count * columns.count * CHANNELS;
@@ -78,7 +77,7 @@ export class Resampler {
 
     const data = allocateOwned(dtype, length) as Float32Array | Uint8Array;
     data.set(new ARRAY_CLASSES[dtype](memory.buffer, result, length) as typeof data);
-    return new Tensor(dtype, data, layout === 'hwc' ? [...size, CHANNELS] : [CHANNELS, ...size]);
+    return new Tensor(dtype, data, shapeOf(settings));
   }
 
   #reserve(bytes: number): void {

@@ -1,4 +1,6 @@
 // A program that exits while two threads, set up as the pool sets up its own, decode for ever.
+// The addon is kept out, since it is the other decoders that need the pool's guard.
+import './without-addon.ts';
 import { once } from 'node:events';
 import { isMainThread, parentPort, Worker } from 'node:worker_threads';
 import { Beacon, prepareToStop } from '../../../src/kernels/beacon.ts';

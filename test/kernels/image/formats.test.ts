@@ -1,5 +1,6 @@
 import test from 'ava';
 import sharp, { type Sharp } from 'sharp';
+import { loadAddon } from '../../../src/kernels/image/addon.ts';
 import { readOrientation } from '../../../src/kernels/image/exif.ts';
 import { decodeImage } from '../../../src/kernels/image/index.ts';
 import { assertClose, drawing, paint, reference, scene, type Size } from './pictures.ts';
@@ -97,7 +98,7 @@ test('reduces a very large photo without shifting it', async (t) => {
     .jpeg({ optimiseCoding: false })
     .toBuffer();
   const result = decodeImage({ size: [112, 112] })(image);
-  t.true(result instanceof Promise);
+  t.is(result instanceof Promise, loadAddon().module === undefined);
   const window = { left: 0, top: 252, width: 2703, height: 2703 };
   assertClose(t, (await result).data, await reference(image, [112, 112], window), {
     mean: 1.2,

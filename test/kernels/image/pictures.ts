@@ -10,6 +10,13 @@ export type Size = readonly [height: number, width: number];
 /** The tolerance that docs/images.md states, in levels of 0 to 255. */
 export const TOLERANCE = { mean: 2.5, max: 32 } as const;
 
+/** The platform that native/prebuilt has a binary for. */
+export const HAS_ADDON = process.platform === 'linux' && process.arch === 'x64';
+
+export function noise(x: number, y: number, channel: number): number {
+  return Math.imul(x * 131 + y * 7919 + channel + 1, 0x9e3779b1) >>> 24;
+}
+
 export function paint(
   [height, width]: Size,
   sample: (x: number, y: number, channel: number) => number,

@@ -6,6 +6,7 @@ import { Tensor } from '../../../src/tensor/tensor.ts';
 import {
   assertClose,
   drawing,
+  noise,
   paint,
   reference,
   scene,
@@ -29,8 +30,6 @@ function weightsOf(extent: number, count: number, index: number): number[] {
 
 test('resizes any size to any other as the exact filter does', async (t) => {
   const extent = fc.integer({ min: 1, max: 40 });
-  const noise = (x: number, y: number, channel: number): number =>
-    Math.imul(x * 131 + y * 7919 + channel + 1, 0x9e3779b1) >>> 24;
   const property = fc.asyncProperty(
     fc.tuple(extent, extent),
     fc.tuple(extent, extent),

@@ -1,0 +1,3 @@
+// The same tests, of the decoders that serve where the addon does not load.
+import '../without-addon.ts';
+import '../formats.test.ts';
