@@ -1,40 +1,45 @@
-import type { Stats } from 'node:fs';
-import { constants, type FileHandle, open, stat } from 'node:fs/promises';
+import { close, fstatSync, openSync, read, type Stats } from 'node:fs';
+import { stat } from 'node:fs/promises';
+import { promisify } from 'node:util';
 import { MillraceError } from '../errors.ts';
 import { identify } from './identity.ts';
 import type { Stamp, Storage, StoredFile, Version } from './storage.ts';
 
-// Node prints a warning, or throws, when it collects a handle that is still open.
-const abandoned = new FinalizationRegistry(release);
+const readAt = promisify(read);
+
+const abandoned = new FinalizationRegistry<Descriptor>((descriptor) => descriptor.close());
 
 export const localStorage: Storage = {
   async open(path: string, known?: Stamp): Promise<StoredFile> {
-    // Without O_NONBLOCK, opening a named pipe waits for a writer.
-    const handle = await open(path, constants.O_RDONLY | constants.O_NONBLOCK);
+    // This is also the slow half of opening a file on a network mount.
+    checkIsFile(await stat(path));
+    const descriptor = new Descriptor(path);
     try {
-      const stats = await handle.stat();
-      if (!stats.isFile()) {
-        throw new MillraceError(
-          'ERR_UNSUPPORTED',
-          stats.isDirectory()
-            ? 'it is a folder.'
-            : 'it is a pipe or a device. Read those through Dataset.fromGenerator().',
-        );
-      }
+      const stats = fstatSync(descriptor.number);
       const version = versionOf(stats);
-      if (version === known?.version) return new LocalFile(handle, known);
+      if (version === known?.version) return new LocalFile(descriptor, known);
       const size = Math.min(stats.size, known?.size ?? Infinity);
-      const identity = await identify(size, (...range) => readExactly(handle, ...range));
+      const identity = await identify(size, (...range) => descriptor.readExactly(...range));
       if (known === undefined || identity === known.identity) {
-        return new LocalFile(handle, { size, identity, version });
+        return new LocalFile(descriptor, { size, identity, version });
       }
       throw new Error('the file changed while it was being read.');
     } catch (error) {
-      release(handle);
+      descriptor.close();
       throw error;
     }
   },
 };
+
+function checkIsFile(stats: Stats): void {
+  if (stats.isFile()) return;
+  throw new MillraceError(
+    'ERR_UNSUPPORTED',
+    stats.isDirectory()
+      ? 'it is a folder.'
+      : 'it is a pipe or a device. Read those through Dataset.fromGenerator().',
+  );
+}
 
 const versionOf = ({ size, mtimeMs }: Stats): string => `${size}:${mtimeMs}`;
 
@@ -54,34 +59,60 @@ export async function localVersions(paths: readonly string[]): Promise<(Version 
 
 class LocalFile implements StoredFile {
   readonly stamp: Stamp;
-  readonly #handle: FileHandle;
+  readonly #descriptor: Descriptor;
 
-  constructor(handle: FileHandle, stamp: Stamp) {
+  constructor(descriptor: Descriptor, stamp: Stamp) {
     this.stamp = stamp;
-    this.#handle = handle;
-    abandoned.register(this, handle, this);
+    this.#descriptor = descriptor;
+    abandoned.register(this, descriptor, this);
   }
 
   read(offset: number, length: number): Promise<Buffer> {
-    return readExactly(this.#handle, offset, length);
+    return this.#descriptor.readExactly(offset, length);
   }
 
   close(): void {
-    if (abandoned.unregister(this)) release(this.#handle);
+    if (abandoned.unregister(this)) this.#descriptor.close();
   }
 }
 
-async function readExactly(handle: FileHandle, offset: number, length: number): Promise<Buffer> {
-  const bytes = Buffer.allocUnsafeSlow(length);
-  for (let filled = 0; filled < length;) {
-    const { bytesRead } = await handle.read(bytes, filled, length - filled, offset + filled);
-    if (bytesRead === 0) throw new Error('the file became shorter while it was being read.');
-    filled += bytesRead;
-  }
-  return bytes;
-}
+/**
+ * A thread that is ended closes the descriptors that it has been given, but leaks those of the
+ * asynchronous opens that it was still waiting for. So this opens synchronously.
+ */
+class Descriptor {
+  readonly number: number;
+  /** Its owner and the reads in flight. The number must not go to another file under any of them. */
+  #users = 1;
 
-/** Waits for reads in flight by itself. Nothing was written, so a failure loses nothing. */
-function release(handle: FileHandle): void {
-  handle.close().catch(() => undefined);
+  constructor(path: string) {
+    this.number = openSync(path, 'r');
+  }
+
+  async readExactly(offset: number, length: number): Promise<Buffer> {
+    if (this.#users === 0) throw new Error('the file is closed.');
+    this.#users++;
+    try {
+      const bytes = Buffer.allocUnsafeSlow(length);
+      for (let filled = 0; filled < length;) {
+        const { bytesRead } = await readAt(
+          this.number,
+          bytes,
+          filled,
+          length - filled,
+          offset + filled,
+        );
+        if (bytesRead === 0) throw new Error('the file became shorter while it was being read.');
+        filled += bytesRead;
+      }
+      return bytes;
+    } finally {
+      this.close();
+    }
+  }
+
+  /** Nothing was written, so a failure loses nothing. */
+  close(): void {
+    if (--this.#users === 0) close(this.number, () => {});
+  }
 }
