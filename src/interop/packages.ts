@@ -1,4 +1,4 @@
-import { requiredPackage } from '../kernels/image/optional.ts';
+import { requiredPackage } from '../kernels/optional.ts';
 
 // Only comments of this form reach the declarations, where they let a project lack either package.
 /** @ts-ignore */

@@ -1,5 +1,5 @@
 import type { Awaitable } from '../../awaitable.ts';
-import type { MillraceError } from '../../errors.ts';
+import { installAdvice, type MillraceError } from '../../errors.ts';
 import type { Context } from '../../graph/context.ts';
 import { isRemote } from '../../remote/location.ts';
 import type { Tensor } from '../../tensor/tensor.ts';
@@ -111,6 +111,5 @@ function withoutSharp(
     return cannotDecode(input, 'ERR_DATA_LOSS', reason);
   }
   const packages = suitsTurbo(header) ? `sharp ${TURBO_PACKAGE}@2` : 'sharp';
-  const reason = `the optional package that reads it did not load. Run: npm install ${packages}`;
-  return cannotDecode(input, 'ERR_UNSUPPORTED', reason, cause);
+  return cannotDecode(input, 'ERR_UNSUPPORTED', installAdvice('it', packages), cause);
 }

@@ -4,7 +4,7 @@ import { messageOf, MillraceError } from '../../errors.ts';
 import { uninterruptible } from '../beacon.ts';
 import { planView, type Placement, type View } from './geometry.ts';
 import { cannotDecode, checkPixelCount, type ImageInput } from './input.ts';
-import { optionalPackage } from './optional.ts';
+import { optionalPackage } from '../optional.ts';
 import type { Settings } from './options.ts';
 import { isLarge, planReduction } from './reduction.ts';
 

@@ -1,5 +1,5 @@
 import { uninterruptible } from '../beacon.ts';
-import { optionalPackage } from './optional.ts';
+import { optionalPackage } from '../optional.ts';
 
 /** The part of the libjpeg-turbo binding in use, declared here so that the build can do without it. */
 export interface Turbo {

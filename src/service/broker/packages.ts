@@ -1,6 +1,6 @@
 import type * as BullMq from 'bullmq';
 import type * as IoRedis from 'ioredis';
-import { requiredPackage } from '../../kernels/image/optional.ts';
+import { requiredPackage } from '../../kernels/optional.ts';
 
 const required = <T>(name: string): (() => T) =>
   requiredPackage<T>(name, 'The data service', 'bullmq ioredis');

@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
-import { installAdvice, MillraceError } from '../../errors.ts';
-import { uninterruptible } from '../beacon.ts';
+import { installAdvice, MillraceError } from '../errors.ts';
+import { uninterruptible } from './beacon.ts';
 
 /** A package that loaded, or why it did not. */
 export interface Loaded<T> {
