@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { existsSync } from 'node:fs';
 import { cp, mkdir, mkdtemp, readFile, realpath, rm, symlink } from 'node:fs/promises';
 import { createServer, type AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
@@ -160,6 +161,8 @@ test('the core works without the optional packages', async (t) => {
   });
 });
 
+const ADDON = join(ROOT, `native/prebuilt/jpeg-${process.platform}-${process.arch}.node`);
+
 test('each missing package gives its install command', async (t) => {
   // It stands for the broker and for S3, should a package turn up after all.
   const server = createServer((socket) => socket.destroy()).listen(0, '127.0.0.1');
@@ -173,6 +176,7 @@ test('each missing package gives its install command', async (t) => {
   };
   const advice = (packages: string) => `ERR_UNSUPPORTED: npm install ${packages}`;
   t.deepEqual(await runBare('missing.mjs', String(port), env), {
+    jpeg: existsSync(ADDON) ? 'works' : advice('sharp @julusian/jpeg-turbo@2'),
     png: advice('sharp'),
     toTfjs: advice('@tensorflow/tfjs'),
     toOnnx: advice('onnxruntime-node'),
