@@ -20,7 +20,7 @@ export interface Chart {
 
 /** The side of the drawing, which CSS stretches. Its labels are HTML, so they keep their size. */
 const SIZE = 1000;
-const MOST_TICKS = 5;
+const MOST_TICKS = 6;
 
 /** The least round number that reaches `value`: one of `factors` times a power of ten. */
 export function roundUp(value: number, factors = [1, 2, 3, 4, 6, 8, 10]): number {

@@ -109,7 +109,7 @@ section > h2, .title { margin-bottom: 0.625rem; }
 .row.culprit b, tr.culprit th { color: var(--tone); }
 .bar { display: grid; grid-template-columns: 1fr auto; align-items: center; gap: 0.5rem; }
 .bar .meter { height: 0.75rem; }
-.bar > span { width: 4rem; font-size: 0.8125rem; white-space: nowrap; }
+.bar > span { width: 4.75rem; font-size: 0.8125rem; white-space: nowrap; }
 
 .charts { display: grid; grid-template-columns: repeat(2, minmax(0, 1fr)); gap: 1rem 2rem; }
 .plot {
