@@ -1,11 +1,12 @@
 import { cpSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import type { ExecutionContext } from 'ava';
 import { extract } from 'tar';
 import { createTree } from '../io/helpers.ts';
 
 /** Users hold the like of what is in here, so nothing in it is ever recorded again. */
-export const FIXTURES = 'test/fixtures/stored';
+export const FIXTURES = fileURLToPath(new URL('../../../test/fixtures/stored', import.meta.url));
 
 export interface Pass {
   readonly elements: unknown[];
