@@ -38,14 +38,12 @@ function seaweedArgs(ports: readonly number[], folder: string): string[] {
   ];
 }
 
-/**
- * SeaweedFS with one bucket. Starting it points this process, and those that it starts, at it.
- * Version 4.18 holds back writes for its first 15 seconds.
- */
+/** SeaweedFS with one bucket. Starting it points this process, and those that it starts, at it. */
 export class S3Server {
   readonly client: S3;
   readonly #server: Server;
   #folders = 0;
+  #warming: Promise<void> | undefined;
 
   private constructor(server: Server) {
     const endpoint = `http://${HOST}:${server.port}`;
@@ -67,6 +65,7 @@ export class S3Server {
 
   /** A folder that no other test uses, with these files in it. */
   async folder(files: Iterable<readonly [string, string | Uint8Array]> = []): Promise<string> {
+    await (this.#warming ??= this.#warmUp());
     const folder = `s3://${BUCKET}/folder-${this.#folders++}`;
     await Promise.all(Array.from(files, ([name, body]) => this.put(`${folder}/${name}`, body)));
     return folder;
@@ -74,6 +73,18 @@ export class S3Server {
 
   async put(location: string, body: string | Uint8Array, ContentEncoding?: string): Promise<void> {
     await this.client.putObject({ ...splitS3(location), Body: Buffer.from(body), ContentEncoding });
+  }
+
+  /** After its first write, version 4.18 holds back or fails others until it is 15 seconds old. */
+  async #warmUp(): Promise<void> {
+    for (let [written, failures] = [0, 0]; written < 2;) {
+      try {
+        await this.put(`s3://${BUCKET}/warm-up`, 'x');
+        written++;
+      } catch (error) {
+        if (++failures === 5) throw error;
+      }
+    }
   }
 
   /** Every object under a folder, by name. */

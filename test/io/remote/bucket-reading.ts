@@ -166,7 +166,7 @@ test.serial(
   'wrong or missing credentials give a clear error that shows none of them',
   async (t) => {
     t.teardown(() => useEndpoint(proxy.url));
-    const folder = await s3.folder();
+    const folder = 's3://data/unused';
     const read = () => readLines(`${folder}/*`).toArray(HERE);
     Object.assign(process.env, { AWS_SECRET_ACCESS_KEY: 'hunter2', AWS_SESSION_TOKEN: 'hunter3' });
     const error = await t.throwsAsync(read(), { code: 'ERR_NOT_FOUND', message: /403/ });
