@@ -17,6 +17,7 @@ import { restore } from './workloads/restore.ts';
 import { jsonLines, parquet } from './workloads/rows.ts';
 import { scaleCsv, scaleJsonLines } from './workloads/scale.ts';
 import { seek } from './workloads/seek.ts';
+import { broker, fleet, service } from './workloads/service.ts';
 import { text } from './workloads/text.ts';
 import { tinyBatched, tinyEach } from './workloads/tiny.ts';
 import { tuning } from './workloads/tuning.ts';
@@ -47,4 +48,7 @@ await runBenchmarks({
   tuning,
   jump,
   loop: eventLoop,
+  service,
+  fleet,
+  broker,
 });
