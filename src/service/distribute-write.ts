@@ -1,7 +1,5 @@
-import { isDeepStrictEqual } from 'node:util';
 import { fingerprintOf } from '../checkpoint/fingerprint.ts';
 import type { Dataset } from '../dataset.ts';
-import { digest } from '../digest.ts';
 import { isEndless } from '../engine/count.ts';
 import { kernelName } from '../engine/pass.ts';
 import { encoderFor } from '../engine/writing/encode.ts';
@@ -16,7 +14,7 @@ import { diskFor } from '../io/writing/disk-for.ts';
 import { diskError, type Disk } from '../io/writing/disk.ts';
 import { otherJob } from '../io/writing/folder.ts';
 import { summarizeInputs } from '../io/writing/inputs.ts';
-import { readManifest, type Finished } from '../io/writing/manifest.ts';
+import { readManifest, type Finished, type Manifest } from '../io/writing/manifest.ts';
 import { checkSizes } from '../io/writing/survey.ts';
 import { FORMAT_NAMES, FORMATS } from '../io/written/formats.ts';
 import { drawKey, toSeedPair } from '../random/seeds.ts';
@@ -33,6 +31,8 @@ const OWN_OPTIONS = ['format', 'compression', 'shardSize', 'epoch', 'onProgress'
 interface DistributedJob extends Job {
   /** The seed that the workers use: the one that was given, or else one that was drawn. */
   readonly draws: string;
+  /** The identity of the plan whose splits the shards are. */
+  readonly plan?: string;
 }
 
 function checkOptions(options: DistributeWriteOptions) {
@@ -77,35 +77,56 @@ export async function distributeWrite(
   }
 }
 
-async function complete(root: Node, disk: Disk, checked: Checked): Promise<Finished> {
-  const { format, compression } = checked;
-  const guard = <T>(work: Promise<T>): Promise<T> =>
-    work.catch((error: unknown) => Promise.reject(diskError(error, disk)));
-  const site = new Site(disk, encoderFor({ format, compression, spec: root.spec }).extension);
-  const wanted = await describe(root, disk, checked);
-  let manifest = await guard(readManifest(disk));
-  if (manifest === undefined) {
-    // What cannot be planned leaves no folder behind.
-    const planFor = ({ job }: JobRecord): Promise<PackedPlan> => {
-      const [first, second] = (job as DistributedJob).draws.split(',').map(BigInt);
-      return packPlan(root, { ...checked, keys: keysFrom(root, [first, second]) });
-    };
-    const fresh = await planFor(wanted);
-    const record = await guard(site.claim(wanted));
-    checkSameJob(record, wanted, { root, disk, checked });
-    await guard(site.survey());
-    const plan = isDeepStrictEqual(record, wanted) ? fresh : await planFor(record);
-    await fill(site, plan, (record.job as Job).epoch, { root, disk, checked });
-    await guard(site.finish(record));
-    manifest = (await guard(readManifest(disk)))!;
-  }
-  checkSameJob(manifest, wanted, { root, disk, checked });
-  await guard(checkSizes(disk, (manifest as Finished).shards));
-  await guard(site.tidy(manifest as Finished));
-  return manifest as Finished;
+interface Task {
+  readonly root: Node;
+  readonly disk: Disk;
+  readonly checked: Checked;
+  readonly site: Site;
 }
 
-async function describe(root: Node, disk: Disk, checked: Checked): Promise<JobRecord> {
+const onDisk = <T>(disk: Disk, work: Promise<T>): Promise<T> =>
+  work.catch((error: unknown) => Promise.reject(diskError(error, disk)));
+
+async function complete(root: Node, disk: Disk, checked: Checked): Promise<Finished> {
+  const site = new Site(disk, encoderFor({ ...checked, spec: root.spec }).extension);
+  const task = { root, disk, checked, site };
+  const wanted = await describe(task);
+  const read = (): Promise<Manifest | undefined> => onDisk(disk, readManifest(disk));
+  if ((await read()) === undefined) {
+    await carryOut(wanted, task).catch(async (error: unknown) => {
+      // Another submission of the job may have finished it, and tidied away what this one needed.
+      if ((await read().catch(() => undefined)) === undefined) throw error;
+    });
+  }
+  const manifest = (await read()) as Finished;
+  checkSameJob(manifest, wanted, task);
+  await onDisk(disk, checkSizes(disk, manifest.shards));
+  await onDisk(disk, site.tidy(manifest));
+  return manifest;
+}
+
+async function carryOut(wanted: JobRecord, task: Task): Promise<void> {
+  const { root, disk, checked, site } = task;
+  const planFor = ({ draws }: DistributedJob): Promise<PackedPlan> => {
+    const [first, second] = draws.split(',').map(BigInt);
+    return packPlan(root, { ...checked, keys: keysFrom(root, [first, second]) });
+  };
+  const own = wanted.job as DistributedJob;
+  // First, so that what cannot be planned leaves no folder behind.
+  const plan = await planFor(own);
+  const record = await onDisk(
+    disk,
+    site.claim({ ...wanted, job: { ...own, plan: plan.identity } }),
+  );
+  const job = record.job as DistributedJob;
+  checkSameJob(record, wanted, task);
+  if (job.plan !== plan.identity) throw otherJob(disk, 'it had other kernels or input files.');
+  await onDisk(disk, site.survey());
+  await fill(job.draws === own.draws ? plan : await planFor(job), job.epoch, task);
+  await onDisk(disk, site.finish(record));
+}
+
+async function describe({ root, disk, checked }: Task): Promise<JobRecord> {
   const { format, compression, seed, epoch = 0, splitSize, shardSize, signal } = checked;
   const given = toSeedPair(seed)?.join();
   const job: DistributedJob = {
@@ -114,16 +135,10 @@ async function describe(root: Node, disk: Disk, checked: Checked): Promise<JobRe
     draws: given ?? `0,${drawKey()}`,
     epoch,
     inputs: await summarizeInputs(root, disk.path, signal),
-    sharding: `distributed, ${digest([splitSize, shardSize])}`,
+    sharding: `distributed, splitSize ${splitSize ?? 'auto'}, shardSize ${shardSize ?? 'auto'}`,
   };
   const byDefault = FORMATS[format].writing.compressions ? 'default' : 'none';
   return { format, compression: compression ?? byDefault, job };
-}
-
-interface Task {
-  readonly root: Node;
-  readonly disk: Disk;
-  readonly checked: Checked;
 }
 
 function checkSameJob(found: JobRecord, wanted: JobRecord, { root, disk, checked }: Task): void {
@@ -140,10 +155,9 @@ function checkSameJob(found: JobRecord, wanted: JobRecord, { root, disk, checked
 }
 
 async function fill(
-  site: Site,
   plan: PackedPlan,
   epoch: number,
-  { root, disk, checked }: Task,
+  { root, disk, checked, site }: Task,
 ): Promise<void> {
   const { format, compression, lanes, onProgress, signal } = checked;
   const destination = { path: disk.path, format, compression };

@@ -122,16 +122,16 @@ export function checkDistribution(root: Node, options: DistributeOptions): Distr
 }
 
 /** `purpose` is what else the users of a job's name must agree on. */
-export function termsFor(service: Service, plan: PackedPlan, purpose: unknown, seat = 0): Terms {
+export function termsFor(service: Service, plan: PackedPlan, purpose: unknown): Terms {
   const { broker, job, timeoutMs } = service;
   const identity = digest([plan.identity, purpose]);
   const lifeMs = Math.min(LIFE_MS.most, Math.max(LIFE_MS.least, 2 * timeoutMs));
-  return { broker, job: job ?? identity, identity, seat, plan, timeoutMs, lifeMs };
+  return { broker, job: job ?? identity, identity, seat: 0, epoch: 0n, plan, timeoutMs, lifeMs };
 }
 
-export function termsOf(distribution: Distribution, plan: PackedPlan): Terms {
+export function termsOf(distribution: Distribution, plan: PackedPlan, epoch: bigint): Terms {
   const { sharding, consumer, seed } = distribution;
   const purpose =
     sharding === 'off' || consumer.count === 1 ? null : [sharding, consumer.count, seed];
-  return termsFor(distribution, plan, purpose, consumer.index);
+  return { ...termsFor(distribution, plan, purpose), seat: consumer.index, epoch };
 }

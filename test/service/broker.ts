@@ -1,7 +1,9 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { inspect } from 'node:util';
+import { decodeCheckpoint } from '../../src/checkpoint/encoding.ts';
 import { Dataset, type MillraceError } from '../../src/index.ts';
+import type { Claimed } from '../../src/service/consumer/supply.ts';
 import { distribute, distributeWrite, type DistributeOptions } from '../../src/service/index.ts';
 import { readSome } from '../support/resume.ts';
 import { freePorts, HOST } from '../support/servers.ts';
@@ -325,4 +327,29 @@ test('keys that vanish under two consumers are made again', async (t) => {
   await cluster.ask((redis) => redis.flushall());
   const after = await Promise.all(iterators.map((iterator) => readSome(iterator, Infinity)));
   t.deepEqual(sorted([...before, ...after].flat()), upTo(200));
+});
+
+test('consumers that are restored in different rounds go on, or are told why they cannot', async (t) => {
+  const cluster = await Cluster.start(t);
+  await cluster.addWorker();
+  const build = (index: number, timeoutMs?: number): Dataset<number> => {
+    const options = { redis: cluster.url, job: 'a', splitSize: 10, lanes: 1, timeoutMs };
+    return distribute(Dataset.range(40), { ...options, consumer: { count: 2, index } }).repeat(2);
+  };
+  const [ahead, behind] = upTo(2).map((index) => build(index).iterator());
+  const [, beforeAllWereClaimed] = [await readSome(behind, 1), behind.save()];
+  await readSome(ahead, 40);
+  await eventually('the slow one knows that all are claimed', () => {
+    const { state } = decodeCheckpoint(behind.save()).mark.inputs[0][1];
+    return (state as { taken: Claimed }).taken.areAllClaimed;
+  });
+  const checkpoints = [ahead.save(), behind.save()];
+  await Promise.all([ahead.return(), behind.return()]);
+  const resume = async (restores: readonly Uint8Array[], timeoutMs?: number) => {
+    await cluster.ask((redis) => redis.flushall());
+    return restores.map((restore, index) => build(index, timeoutMs).toArray({ restore }));
+  };
+  t.is((await Promise.all(await resume(checkpoints))).flat().length, 80 - 41);
+  const stuck = await resume([checkpoints[0], beforeAllWereClaimed], 500);
+  await Promise.all(stuck.map((each) => t.throwsAsync(each, { message: /has not joined/ })));
 });

@@ -25,6 +25,7 @@ async function openLane(t: ExecutionContext, credit: number) {
     job: 'job',
     identity: 'one',
     seat: 0,
+    epoch: 0n,
     plan,
     timeoutMs: 60_000,
     lifeMs: 60_000,
@@ -96,7 +97,15 @@ test('a broker that may have lost claims gives no more until all have registered
   const connection = await new Broker((await Cluster.start(t)).url).connect({});
   t.teardown(() => connection.redis.disconnect());
   const ledger = (index: number) =>
-    new Ledger({ count: 2, index, job: 'job', pass: '0', splits: 6, lifeMs: 60_000 });
+    new Ledger({
+      count: 2,
+      index,
+      job: 'job',
+      identity: 'one',
+      epoch: 0n,
+      splits: 6,
+      lifeMs: 60_000,
+    });
   const [first, second] = [ledger(0), ledger(1)];
   await first.register(connection, Buffer.of(0b1000_0000));
   t.deepEqual(await first.claim(connection, 1), { kind: 'waiting', absent: [1] });

@@ -97,8 +97,8 @@ test('the default sizes are those that checkpoints were saved with', async (t) =
   const first = async (dataset: Dataset<unknown>): Promise<number> =>
     (await split(dataset, {}, 1))[0].length;
   t.is(await count(range(10)), 10);
-  t.is(await count(range(640)), 64);
-  t.is(await count(range(10_000)), 100);
+  t.is(await count(range(640)), 32);
+  t.is(await count(range(10_000)), 127);
   t.is(await count(range(640).batch(32)), 20);
   t.is(await count(range(640).filter(isEven).batch(10)), 4);
   t.is(await count(readLines(textFiles(t, 70, 1)).batch(32)), 70);

@@ -41,7 +41,7 @@ test('a worker refuses another version of the code without loading it, and other
   setFactor(stale, 3);
   await cluster.addWorker({ kernels: stale });
   const redis = cluster.url;
-  const message = /refuses the job\. It needs version \w+ of the code in .*scale\.mjs/;
+  const message = /refuses the job\. It needs version \S+ of the code in .*scale\.mjs/;
   await t.throwsAsync(distribute(scaled, { redis, kernelRoot, timeoutMs: 500 }).toArray(), {
     message,
   });

@@ -12,7 +12,7 @@ export const SESSION = `${PREFIX}:session:`;
 
 /**
  * All that one connection of one consumer has in the broker: a stream of frames, and a hash with the
- * `plan`, the `room` left in the stream, workers' refusals, and these fields for each open lane N:
+ * `plan`, the `epoch`, the `room` left in the stream, workers' refusals, and these fields for each open lane N:
  *
  * - `N`: its order
  * - `N:credit`: the bytes that the consumer will still take

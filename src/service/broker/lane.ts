@@ -35,7 +35,7 @@ const claim = script<[status: Status, frames: number, order: Buffer, state: Buff
   'claim',
   `${OWNED}
   redis.call('HSET', session, lane .. ':owner', attempt)
-  return { status(), count, unpack(redis.call('HMGET', session, lane, lane .. ':state')) }`,
+  return { room > 0 and status() or ${Status.full}, count, unpack(redis.call('HMGET', session, lane, lane .. ':state')) }`,
 );
 
 const check = script<[Status]>(

@@ -3,13 +3,10 @@ import type { Share } from '../../graph/operator.ts';
 import type { Connection } from './broker.ts';
 import { jobKey, SESSION } from './keys.ts';
 import { script } from './script.ts';
+import type { Terms } from './session.ts';
 
-export interface LedgerTerms extends Share {
-  readonly job: string;
-  /** Tells this pass over the pipeline from any other. */
-  readonly pass: string;
+export interface LedgerTerms extends Share, Pick<Terms, 'job' | 'identity' | 'epoch' | 'lifeMs'> {
   readonly splits: number;
-  readonly lifeMs: number;
 }
 
 export type Answer =
@@ -17,7 +14,7 @@ export type Answer =
   | { readonly kind: 'unknown' }
   /** A newer consumer has this one's index. */
   | { readonly kind: 'replaced' }
-  /** Not all have registered. `absent` are those among them that have no session either. */
+  /** Not all have registered. `absent` are those among them that are not in this epoch or an earlier one either. */
   | { readonly kind: 'waiting'; readonly absent: readonly number[] }
   | { readonly kind: 'claimed'; readonly splits: readonly number[]; readonly isExhausted: boolean };
 
@@ -55,7 +52,7 @@ const register = script<Buffer | 0 | 1>(
 const claim = script<[kind: Buffer, ...numbers: number[]]>(
   'take',
   `${PREAMBLE}
-  local wanted, total, prefix = tonumber(ARGV[5]), tonumber(ARGV[6]), ARGV[7]
+  local wanted, total, prefix, epoch = tonumber(ARGV[5]), tonumber(ARGV[6]), ARGV[7], tonumber(ARGV[8])
   if current and current ~= holder then return { 'replaced' } end
   if redis.call('HGET', seats, seat) ~= run then return { 'unknown' } end
   refresh()
@@ -67,7 +64,8 @@ const claim = script<[kind: Buffer, ...numbers: number[]]>(
   if next(missing) then
     local fields, reply = redis.call('HGETALL', job), { 'waiting' }
     for i = 1, #fields, 2 do
-      if redis.call('EXISTS', prefix .. fields[i]) == 1 then missing[fields[i + 1]] = nil end
+      local theirs = redis.call('HGET', prefix .. fields[i], 'epoch')
+      if theirs and tonumber(theirs) <= epoch then missing[fields[i + 1]] = nil end
     end
     for _, other in pairs(missing) do table.insert(reply, other) end
     return reply
@@ -107,10 +105,13 @@ export class Ledger {
   #isFirst = true;
 
   constructor(terms: LedgerTerms) {
-    const { job, pass, count } = terms;
+    const { job, identity, epoch, count } = terms;
     const names = ['seats', 'taken', 'scratch', ...Array.from({ length: count }).keys()];
     this.#terms = terms;
-    this.#keys = [jobKey(job), ...names.map((name) => `${jobKey(job)}:${pass}:${name}`)];
+    this.#keys = [
+      jobKey(job),
+      ...names.map((name) => `${jobKey(job)}:${identity}:${epoch}:${name}`),
+    ];
   }
 
   /** Gives all of this index's claims, with any that were made after its checkpoint. */
@@ -133,6 +134,7 @@ export class Ledger {
       wanted,
       total,
       SESSION,
+      String(this.#terms.epoch),
     );
     const kind = name.toString() as Answer['kind'];
     if (kind === 'claimed')

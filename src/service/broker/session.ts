@@ -31,6 +31,7 @@ export interface Terms {
   readonly identity: string;
   /** The consumer's index. */
   readonly seat: number;
+  readonly epoch: bigint;
   readonly plan: PackedPlan;
   readonly timeoutMs: number;
   /** For how long the keys outlive a consumer that was killed. */
@@ -64,7 +65,7 @@ const join = script<number>(
   'join',
   `
   local job, session = unpack(KEYS)
-  local prefix, id, former, evicts, seat, identity, life, room, plan = unpack(ARGV)
+  local prefix, id, former, evicts, seat, identity, epoch, life, room, plan = unpack(ARGV)
   local isSame = redis.call('HGET', job, 'identity') == identity
   local fields = redis.call('HGETALL', job)
   for i = 1, #fields, 2 do
@@ -78,7 +79,7 @@ const join = script<number>(
     end
   end
   redis.call('HSET', job, 'identity', identity, id, seat)
-  redis.call('HSET', session, 'plan', plan, 'room', room)
+  redis.call('HSET', session, 'plan', plan, 'epoch', epoch, 'room', room)
   redis.call('PEXPIRE', session, life)
   if redis.call('PTTL', job) < tonumber(life) then redis.call('PEXPIRE', job, life) end
   return 1`,
@@ -153,6 +154,8 @@ export class Session {
   readonly #queue: Queue<Ticket>;
   readonly #keys = sessionKeys(this.id);
   #lastRead = '0';
+  #room = 0;
+  #untrimmed = 0;
 
   private constructor(terms: Terms, connection: Connection, reader: Redis) {
     this.connection = connection;
@@ -194,10 +197,10 @@ export class Session {
 
   /** Removes this consumer's `former` session. If it `evicts`, also any that a predecessor has left. */
   async join(former: string | undefined, evicts: boolean): Promise<void> {
-    const { broker, job, identity, seat, plan, lifeMs } = this.#terms;
+    const { broker, job, identity, seat, epoch, plan, lifeMs } = this.#terms;
     const keys = [jobKey(job), this.#keys[0]];
-    const who = [SESSION, this.id, former ?? '', Number(evicts), seat, identity];
-    const room = this.#bufferBytes(former === undefined);
+    const who = [SESSION, this.id, former ?? '', Number(evicts), seat, identity, String(epoch)];
+    const room = (this.#room = this.#bufferBytes(former === undefined));
     if ((await this.#answer(join(this.#redis, keys, ...who, lifeMs, room, plan.bytes))) === 1)
       return;
     throw new MillraceError(
@@ -225,6 +228,7 @@ export class Session {
   /** Keeps the session alive. */
   async beat(): Promise<Fleet> {
     const { job, lifeMs } = this.#terms;
+    if (this.#untrimmed > 0) this.#trim();
     const reply = await this.#answer(
       beat(this.#redis, [jobKey(job), FLEET, ...this.#keys], lifeMs),
     );
@@ -245,7 +249,7 @@ export class Session {
     await grant(this.#redis, this.#keys, lane, bytes);
   }
 
-  /** The next frames of all lanes, or none after a while. The broker lets go of them. */
+  /** The next frames of all lanes, or none after a while. */
   async read(): Promise<Frame[]> {
     const from = ['STREAMS', this.#keys[1], this.#lastRead] as const;
     const reply = this.#reader.xreadBuffer(
@@ -262,10 +266,18 @@ export class Session {
       return { lane, number, isFirst: first === 1, isFinal: final === 1, bytes };
     });
     this.#lastRead = entries.at(-1)![0].toString();
-    const [time, sequence] = this.#lastRead.split('-');
-    const bytes = frames.reduce((sum, frame) => sum + frame.bytes.length, 0);
-    await trim(this.#redis, this.#keys, `${time}-${Number(sequence) + 1}`, bytes);
+    for (const frame of frames) this.#untrimmed += frame.bytes.length;
+    if (this.#untrimmed >= this.#room / 4) this.#trim();
     return frames;
+  }
+
+  /** Lets go of what has been read. If that fails, so does the next beat. */
+  #trim(): void {
+    const [time, sequence] = this.#lastRead.split('-');
+    trim(this.#redis, this.#keys, `${time}-${Number(sequence) + 1}`, this.#untrimmed).catch(() =>
+      this.disconnect(),
+    );
+    this.#untrimmed = 0;
   }
 
   /** Removes the session's keys, and these tickets. */

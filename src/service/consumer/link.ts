@@ -142,6 +142,7 @@ export class Link {
     const signal = AbortSignal.any([over.signal, this.#closing.signal]);
     const end = (error: unknown): void => over.abort(error);
     try {
+      if (signal.aborted) return;
       await session.join(this.#former, evicts && this.#former === undefined);
       this.#former = session.id;
       history.hasJoined = true;

@@ -16,7 +16,7 @@ import type { Arrival, Inbox } from './inbox.ts';
 import { laneCount, windowFor } from './lane-count.ts';
 import { Link } from './link.ts';
 import type { Progress } from './progress.ts';
-import { Claims, Turns, type Supply, type Taken } from './supply.ts';
+import { Claims, Turns, type Claimed, type Supply, type Taken } from './supply.ts';
 
 /** In a fixed order, a split gives about this much in its turn. Checkpoints depend on both. */
 const TURN_BYTES = 64 * 1024;
@@ -48,12 +48,11 @@ export class Reception {
   constructor({ context, distribution, plan, progress, taken }: ReceptionParts) {
     const { sharding, consumer, history, timeoutMs } = distribution;
     const { count: splits, period = Infinity } = plan.splits;
-    const terms = termsOf(distribution, plan);
-    const pass = `${terms.identity}:${context.epoch}`;
-    const ledger = { ...consumer, job: terms.job, lifeMs: terms.lifeMs, pass, splits };
+    const terms = termsOf(distribution, plan, context.epoch);
+    const ledger = { ...terms, ...consumer, splits };
     const claims =
       sharding === 'dynamic' && consumer.count > 1
-        ? new Claims(ledger, timeoutMs, () => this.#link.notify(), taken as Uint8Array | undefined)
+        ? new Claims(ledger, timeoutMs, () => this.#link.notify(), taken as Claimed | undefined)
         : undefined;
     const share = sharding === 'off' ? { count: 1, index: 0 } : consumer;
     this.supply = claims ?? new Turns(share, splits, taken as number | undefined);

@@ -6,8 +6,17 @@ import { Ledger, type LedgerTerms } from '../broker/ledger.ts';
 import type { Companion } from './link.ts';
 import { Trouble } from './trouble.ts';
 
-/** How many splits a consumer has taken in turn, or a bitmap of those that it has claimed. */
-export type Taken = number | Uint8Array;
+export interface Claimed {
+  /** A bitmap. */
+  readonly taken: Uint8Array;
+  /** Claimed, and not taken yet. */
+  readonly owed: readonly number[];
+  /** Every split has had an owner, so this consumer needs nothing more from the others. */
+  readonly areAllClaimed: boolean;
+}
+
+/** How many splits a consumer has taken in turn, or which it has claimed. */
+export type Taken = number | Claimed;
 
 /** Where a consumer's splits come from. That is all that the kinds of sharding differ in. */
 export interface Supply {
@@ -71,35 +80,42 @@ export class Claims implements Supply, Companion {
   readonly #onChange: () => void;
   readonly #ledger: Ledger;
   #taken: Buffer;
-  /** Claimed, and not taken yet. */
-  #owed: number[] = [];
+  #owed: number[];
   #wanted = 0;
-  #areAllClaimed = false;
+  #areAllClaimed: boolean;
+  #hasRegistered = false;
   #hurry = new AbortController();
 
-  constructor(terms: LedgerTerms, timeoutMs: number, onChange: () => void, taken?: Uint8Array) {
+  constructor(terms: LedgerTerms, timeoutMs: number, onChange: () => void, saved?: Claimed) {
     this.#terms = terms;
     this.#timeoutMs = timeoutMs;
     this.#onChange = onChange;
     this.#ledger = new Ledger(terms);
-    this.#taken = Buffer.from(taken ?? []);
+    this.#taken = Buffer.from(saved?.taken ?? []);
+    this.#owed = [...(saved?.owed ?? [])];
+    this.#areAllClaimed = saved?.areAllClaimed ?? false;
   }
 
   get isExhausted(): boolean {
-    return this.#areAllClaimed && this.#owed.length === 0;
+    return this.#hasRegistered && this.#areAllClaimed && this.#owed.length === 0;
   }
 
   take(wanted: number): number[] {
     const splits = this.#owed.splice(0, wanted);
     for (const split of splits) this.#taken = withBit(this.#taken, split);
     const hadEnough = this.#wanted === 0;
-    this.#wanted = wanted - splits.length;
+    // Splits that come free after all are for the consumer that went back to an earlier checkpoint.
+    this.#wanted = this.#areAllClaimed ? 0 : wanted - splits.length;
     if (hadEnough && this.#wanted > 0) this.#hurry.abort();
     return splits;
   }
 
-  save(): Uint8Array {
-    return Buffer.from(this.#taken);
+  save(): Claimed {
+    return {
+      taken: Buffer.from(this.#taken),
+      owed: [...this.#owed],
+      areAllClaimed: this.#areAllClaimed,
+    };
   }
 
   async attend(connection: Connection, signal: AbortSignal): Promise<void> {
@@ -125,6 +141,7 @@ export class Claims implements Supply, Companion {
     const claims = await this.#ledger.register(connection, known);
     if (claims === 'replaced') throw this.#replaced();
     if (claims === 'conflict') throw this.#conflict();
+    this.#hasRegistered = true;
     this.#owed = [];
     for (let split = 0; split < Math.min(splits, 8 * claims.length); split++) {
       const untaken = claims[byteOf(split)] & ~this.#taken[byteOf(split)];
@@ -141,7 +158,7 @@ export class Claims implements Supply, Companion {
     if (answer.kind === 'replaced') throw this.#replaced();
     if (answer.kind === 'unknown') return this.#register(connection).then(() => 0);
     if (answer.kind === 'waiting') {
-      const isHeldUp = answer.absent.length > 0 && this.#wanted > 0 && !this.#areAllClaimed;
+      const isHeldUp = answer.absent.length > 0 && this.#wanted > 0;
       if (isHeldUp) this.trouble.observe(this.#absence(answer.absent), this.#timeoutMs);
       else this.trouble.clear();
       return this.#areAllClaimed ? LATER_MS : SOON_MS;
@@ -149,8 +166,9 @@ export class Claims implements Supply, Companion {
     this.trouble.clear();
     this.#owed.push(...answer.splits);
     this.#areAllClaimed ||= answer.isExhausted;
+    if (this.#areAllClaimed) this.#wanted = 0;
     this.#onChange();
-    return this.#wanted > 0 && !answer.isExhausted ? 0 : LATER_MS;
+    return this.#wanted > 0 ? 0 : LATER_MS;
   }
 
   get #self(): string {

@@ -4,8 +4,8 @@ import type { Seekable } from './positions.ts';
 
 // Checkpoints and unfinished folders name splits by number, so these rules are a stored format.
 
-/** Enough for a small fleet, however short the input. A long one gets the root of its length. */
-const SOME_SPLITS = 64;
+/** Enough for a small fleet, however short the input. A long one gets about the root of its length. */
+const SOME_SPLITS = 32;
 /** Each file is worth a split, up to this many. */
 const FILE_SPLITS = 4096;
 const SHUFFLED_SPLITS = 256;
@@ -68,7 +68,9 @@ export function chooseSize(source: Seekable, wish: Wish, given: number | undefin
 function defaultSize({ node, isShuffled }: Seekable, { holds }: Wish): number {
   const length = node.cardinality as number;
   if (length === Infinity) return holds === undefined ? ENDLESS_SIZE : 1;
-  const wanted = holds === 'file' ? FILE_SPLITS : Math.max(SOME_SPLITS, Math.sqrt(length));
+  // A power of two tends to divide evenly among a fleet's slots.
+  let wanted = holds === 'file' ? FILE_SPLITS : SOME_SPLITS;
+  while (wanted * wanted < length) wanted *= 2;
   const count = isShuffled ? Math.min(wanted, SHUFFLED_SPLITS) : wanted;
   return Math.min(LARGEST_SIZE, Math.ceil(length / count));
 }

@@ -2,7 +2,7 @@ import type { Job } from 'bullmq';
 import type { Redis } from 'ioredis';
 import type { IteratorOptions } from '../../engine/pass.ts';
 import { messageOf, MillraceError } from '../../errors.ts';
-import type { Broker } from '../broker/broker.ts';
+import { mayPass, type Broker } from '../broker/broker.ts';
 import { LaneWriter, Status } from '../broker/lane.ts';
 import type { Ticket } from '../broker/queue.ts';
 import type { Splits } from '../splitting/splits.ts';
@@ -60,18 +60,20 @@ export class Errand {
       return await this.#attempt();
     } catch (error) {
       if (signal.aborted) return (signal.reason as Interruption).outcome;
-      throw error;
+      return this.#refuse(error);
     }
   }
 
   async #attempt(): Promise<Outcome> {
     const { broker, onWait } = this.#workshop;
     const splits = await this.#loadPlan();
-    if (typeof splits === 'string') return splits;
-    const { status, order, state } = await this.#lane.claim();
+    if (splits === undefined) return 'gone';
+    const { status, order, state } = await this.#lane
+      .claim()
+      .catch((error: unknown) => Promise.reject(broker.explain(error)));
     if (status === Status.gone) return 'gone';
     if (status === Status.fenced) return 'fenced';
-    if (status === Status.spent) return 'stalled';
+    if (status !== Status.open) return 'stalled';
     const controller = this.#controller;
     const outbox = (this.outbox = new Outbox(
       { broker, lane: this.#lane, controller, onWait },
@@ -104,26 +106,31 @@ export class Errand {
     return { kind: 'end', receipt: await writeSplit(node, order, outbox, options) };
   }
 
-  async #loadPlan(): Promise<Splits | 'gone' | 'refused'> {
-    const { id, name, plans, onRefusal } = this.#workshop;
+  /** Undefined if the consumer has left. */
+  async #loadPlan(): Promise<Splits | undefined> {
+    const { plans, broker } = this.#workshop;
     const hash = this.job.data.plan;
     const known = plans.recall(hash);
     if (known !== undefined) return known;
-    const bytes = await this.#lane.plan();
-    if (bytes === null) return 'gone';
-    try {
-      return await plans.admit(hash, bytes);
-    } catch (thrown) {
-      const own = thrown instanceof MillraceError ? thrown : undefined;
-      const message = `The worker ${name} refuses the job. ${messageOf(thrown)}`;
-      const error = new MillraceError(
-        own?.code ?? 'ERR_INVALID_ARGUMENT',
-        message,
-        own ?? { cause: thrown },
-      );
-      onRefusal(error);
-      await this.#lane.refuse(id, packError(error));
-      return 'refused';
-    }
+    const bytes = await this.#lane
+      .plan()
+      .catch((error: unknown) => Promise.reject(broker.explain(error)));
+    return bytes === null ? undefined : plans.admit(hash, bytes);
+  }
+
+  /** The consumer fails with this once every worker has refused. */
+  async #refuse(thrown: unknown): Promise<Outcome> {
+    const { id, name, onRefusal } = this.#workshop;
+    const own = thrown instanceof MillraceError ? thrown : undefined;
+    if (own !== undefined && mayPass(own)) return 'stalled';
+    const message = `The worker ${name} refuses the job. ${messageOf(thrown)}`;
+    const error = new MillraceError(
+      own?.code ?? 'ERR_INVALID_ARGUMENT',
+      message,
+      own ?? { cause: thrown },
+    );
+    onRefusal(error);
+    await this.#lane.refuse(id, packError(error));
+    return 'refused';
   }
 }

@@ -1,3 +1,4 @@
+import { setTimeout } from 'node:timers';
 import { fileURLToPath } from 'node:url';
 import { invalidArgument, MillraceError } from '../../errors.ts';
 import { fold } from '../../graph/derive.ts';
@@ -6,12 +7,14 @@ import { registry } from '../../registry.ts';
 import { decodeGraph } from '../../serialization/format.ts';
 import { deserialize } from '../../serialization/index.ts';
 import { KernelRoot } from '../../serialization/kernel-root.ts';
-import { codeVersionOf } from '../code-version.ts';
+import { readCode, versionOf } from '../code-version.ts';
 import { hashOf, unpackPlan, type Plan } from '../plan.ts';
 import { pin } from '../splitting/pin.ts';
 import { splitsOf, type Splits } from '../splitting/splits.ts';
 
 const KEPT_PLANS = 8;
+/** After this, a plan that was refused is looked at again, since the missing code may have come. */
+const REFUSAL_MS = 1000;
 
 export interface Trust {
   /** The only folder that modules are imported from. */
@@ -19,41 +22,45 @@ export interface Trust {
   readonly allowInline: boolean;
 }
 
-/** The plans that a worker has lately run. */
+/** The plans that a worker has lately been asked to run. */
 export class Plans {
   readonly #trust: Trust;
   /** The least recently used come first. */
-  readonly #kept = new Map<string, Splits>();
-  /** By module. Node never imports one again, so its version stays whatever becomes of the file. */
+  readonly #kept = new Map<string, Promise<Splits>>();
+  /** The digest of each file. Node never imports one again, whatever becomes of it. */
   readonly #loaded = new Map<string, string>();
 
   constructor(trust: Trust) {
     this.#trust = trust;
   }
 
-  recall(hash: string): Splits | undefined {
+  recall(hash: string): Promise<Splits> | undefined {
     const splits = this.#kept.get(hash);
-    if (splits !== undefined) this.#keep(hash, splits);
-    return splits;
+    return splits && this.#keep(hash, splits);
   }
 
   /** Rejects if this worker cannot run the plan. It imports nothing until all of the code has passed. */
-  async admit(hash: string, bytes: Buffer): Promise<Splits> {
-    if (hashOf(bytes) !== hash) throw new MillraceError('ERR_DATA_LOSS', 'Its plan is damaged.');
-    const plan = await unpackPlan(bytes);
-    this.#checkCode(plan);
-    const { kernels: kernelRoot, allowInline } = this.#trust;
-    const root = deserialize(plan.pipeline, registry, { kernelRoot, allowInline });
-    const pinned = pin(withSites(root, plan.sites), plan.listings, plan.keys);
-    return this.#keep(hash, splitsOf(pinned, plan.sizing));
+  admit(hash: string, bytes: Buffer): Promise<Splits> {
+    const splits = this.#load(hash, bytes);
+    splits.catch(() => setTimeout(() => this.#kept.delete(hash), REFUSAL_MS).unref());
+    return this.#keep(hash, splits);
   }
 
-  #keep(hash: string, splits: Splits): Splits {
+  #keep(hash: string, splits: Promise<Splits>): Promise<Splits> {
     this.#kept.delete(hash);
     this.#kept.set(hash, splits);
     const [oldest] = this.#kept.keys();
     if (this.#kept.size > KEPT_PLANS) this.#kept.delete(oldest);
     return splits;
+  }
+
+  async #load(hash: string, bytes: Buffer): Promise<Splits> {
+    if (hashOf(bytes) !== hash) throw new MillraceError('ERR_DATA_LOSS', 'Its plan is damaged.');
+    const plan = await unpackPlan(bytes);
+    this.#checkCode(plan);
+    const { kernels: kernelRoot, allowInline } = this.#trust;
+    const root = deserialize(plan.pipeline, registry, { kernelRoot, allowInline });
+    return splitsOf(pin(withSites(root, plan.sites), plan.listings, plan.keys), plan.sizing);
   }
 
   #checkCode({ pipeline, code }: Plan): void {
@@ -68,20 +75,20 @@ export class Plans {
     const paths = [
       ...new Set(kernels.flatMap((kernel) => ('module' in kernel ? kernel.module : []))),
     ];
-    const files = paths.map((path) => fileURLToPath(root.locate(path, () => paths)));
-    files.forEach((file, i) => this.#checkVersion(file, code.get(paths[i])));
-    files.forEach((file, i) => this.#loaded.set(file, code.get(paths[i])!));
-  }
-
-  #checkVersion(file: string, wanted: string | undefined): void {
-    const stored = codeVersionOf(file);
-    const own = stored === wanted ? (this.#loaded.get(file) ?? stored) : stored;
-    if (own === wanted) return;
-    const advice = own === stored ? 'Give the workers the same files.' : 'Restart the workers.';
-    throw invalidArgument(
-      `It needs version ${wanted} of the code in ${file} and its imports, and the worker has ` +
-        `version ${own}. ${advice}`,
-    );
+    const files = paths.flatMap((path) => {
+      const module = fileURLToPath(root.locate(path, () => paths));
+      const own = readCode(module);
+      if (versionOf(own) === code.get(path)) return [...own];
+      throw invalidArgument(
+        `It needs version ${code.get(path)} of the code in ${module} and its imports, and the ` +
+          `worker has version ${versionOf(own)}. Give the workers the same files.`,
+      );
+    });
+    for (const [file, stored] of files) {
+      if ((this.#loaded.get(file) ?? stored) === stored) continue;
+      throw invalidArgument(`It has loaded another version of ${file}. Restart the workers.`);
+    }
+    for (const [file, stored] of files) this.#loaded.set(file, stored);
   }
 }
 

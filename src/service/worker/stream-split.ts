@@ -1,4 +1,5 @@
 import { performance } from 'node:perf_hooks';
+import { clearTimeout, setTimeout } from 'node:timers';
 import { decodeCheckpoint, encodeCheckpoint } from '../../checkpoint/encoding.ts';
 import { Reporter } from '../../engine/measuring/report.ts';
 import { Pass, type IteratorOptions } from '../../engine/pass.ts';
@@ -19,7 +20,9 @@ import type { Outbox } from './outbox.ts';
 /** Most messages then fit one frame. */
 const MESSAGE_BYTES = FRAME_BYTES * 0.9;
 const MESSAGE_ELEMENTS = 16 * CHUNK_LIMIT;
-const TALLY_MS = 100;
+/** A message wakes three processes, so a split sends few that are not full. */
+const LINGER_MS = 100;
+const TALLY_MS = 500;
 
 /** Sends a split's elements from where its lane has got to, which is `state` or else the order's place. */
 export async function streamSplit(
@@ -68,9 +71,10 @@ class Sender {
   readonly #backlog: Backlog;
   /** Read, and not sent yet. */
   #held: Chunk = [];
+  #pulling: Promise<Chunk> | undefined;
   #position: number;
   #mark: Mark;
-  #tallyAt = 0;
+  #tallyAt = performance.now() + TALLY_MS;
 
   constructor(pass: Pass, outbox: Outbox, replayUntil: number) {
     const { stream } = pass.course;
@@ -93,27 +97,43 @@ class Sender {
       await this.#outbox.ready();
       if (this.#held.length === 0) await this.#read();
       await run.reports.flush();
-      const hasEnded = this.#held.length === 0;
-      if (!hasEnded) await this.#send();
-      if (this.#held.length === 0) for (const effect of effects.splice(0)) effect();
-      if (hasEnded) return this.#drainTallies();
+      if (this.#held.length === 0) break;
+      await this.#send();
       if (isReplay && this.#position >= this.#replayUntil) {
         isReplay = false;
         run.replays--;
       }
     }
+    for (const effect of effects.splice(0)) effect();
+    return this.#drainTallies();
   }
 
-  /** It waits for one chunk, and adds only those that are ready. */
+  /** Gathers a message's worth, or what has come when its time is up. It gives none only at the end. */
   async #read(): Promise<void> {
-    const { stream } = this.#pass.course;
-    let bytes = 0;
-    do {
-      const chunk = await this.#backlog.pull(CHUNK_LIMIT);
-      if (chunk.length === 0) return;
-      this.#held.push(...chunk);
-      bytes += weigh(chunk);
-    } while (bytes < MESSAGE_BYTES && this.#held.length < MESSAGE_ELEMENTS && stream.hasReady());
+    let timer: NodeJS.Timeout | undefined;
+    let timeUp: Promise<undefined> | undefined;
+    try {
+      for (let bytes = 0; bytes < MESSAGE_BYTES && this.#held.length < MESSAGE_ELEMENTS;) {
+        const pulling = (this.#pulling ??= this.#pull());
+        // An error waits its turn, behind the elements before it.
+        const chunk = await (timeUp
+          ? Promise.race([pulling.catch(() => undefined), timeUp])
+          : pulling);
+        if (chunk === undefined || chunk.length === 0) return;
+        this.#pulling = undefined;
+        this.#held.push(...chunk);
+        bytes += weigh(chunk);
+        timeUp ??= new Promise(
+          (resolve) => (timer = setTimeout(() => resolve(undefined), LINGER_MS)),
+        );
+      }
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  async #pull(): Promise<Chunk> {
+    return this.#backlog.pull(CHUNK_LIMIT);
   }
 
   /** A failure is a message of its own, so that a checkpoint can stand on either side of it. */
