@@ -36,8 +36,12 @@ function consumers<T>(dataset: () => Dataset<T>, count: number, options: Options
 }
 
 /** Its splits arrive in another order each time, in messages of a few elements. */
-const jumbled = (count: number): Dataset<number> =>
-  Dataset.range(count).map(jitter.with(3), { ordered: false, concurrency: 3 });
+const jumbled = (count: number, bytes = 80_000) =>
+  Dataset.range(count)
+    .map(jitter.with(3), { ordered: false, concurrency: 3 })
+    .map(bulky.with(bytes));
+
+const idOf = ({ id }: { id: number }): number => id;
 
 /** Reads a whole pass, and is restored after each of these numbers of elements. */
 async function readInStints<T>(
@@ -117,7 +121,7 @@ for (const sharding of ['static', 'dynamic'] as const) {
 
   test(`${sharding} sharding is exact when both consumers are restored, from different moments`, async (t) => {
     const datasets = consumers(() => jumbled(240), 2, { sharding, splitSize: 12, lanes: 2 });
-    const chained = datasets.map((dataset) => dataset.shuffle(7));
+    const chained = datasets.map((dataset) => dataset.map(idOf).shuffle(7));
     const iterators = chained.map((dataset) => dataset.iterator());
     const before = await Promise.all(
       iterators.map((iterator, i) => readSome(iterator, 5 + 36 * i)),
@@ -164,9 +168,7 @@ test("under 'off' each consumer gets everything", async (t) => {
 
 test('static sharding has one order, through any restores', async (t) => {
   const build = (): Dataset<number> =>
-    remote(jumbled(60).map(bulky.with(20_000)), { sharding: 'static', splitSize: 9, lanes: 3 }).map(
-      ({ id }) => id,
-    );
+    remote(jumbled(60, 20_000), { sharding: 'static', splitSize: 9, lanes: 3 }).map(idOf);
   const order = await build().toArray();
   t.deepEqual(order.slice(0, 14), [0, 1, 2, 3, 9, 10, 11, 12, 18, 19, 20, 21, 4, 5]);
   t.deepEqual(sorted(order), upTo(60));
@@ -190,7 +192,7 @@ const CHAINS: Record<string, (ids: Dataset<number>) => Dataset<number>> = {
 for (const [name, chain] of Object.entries(CHAINS)) {
   test(`a chain of restores gives each element once, followed by ${name}`, async (t) => {
     const stints = [0, 1, 7, 30, 2, 41, 38, 1, 0];
-    const slow = () => chain(remote(jumbled(120), { splitSize: 15 }));
+    const slow = () => chain(remote(jumbled(120), { splitSize: 15 }).map(idOf));
     t.deepEqual(sorted(await readInStints(slow, stints)), upTo(120));
     // Here every save is in the middle of a message.
     const quick = () => chain(remote(Dataset.range(120), { splitSize: 50, lanes: 2 }));
@@ -394,7 +396,7 @@ test('stats() has the remote nodes', async (t) => {
 
 test('write() after it resumes like any other', async (t) => {
   const folder = scratch(t);
-  const dataset = remote(jumbled(100), { splitSize: 10 });
+  const dataset = remote(jumbled(100), { splitSize: 10 }).map(idOf);
   const onProgress = ({ shards }: { shards: number }): void => {
     if (shards === 2) throw new Error('Stop.');
   };
@@ -412,4 +414,17 @@ test("the iterator's own sharding is refused, since hosts would see different or
   t.throws(() => readLines(remote(Dataset.listFiles('*.txt'))).iterator({ shard }), { message });
   const hinted = remote(Dataset.range(9).shardHint(), { ordered: true });
   t.throws(() => hinted.iterator({ shard: { ...shard, policy: 'hint' } }), { message });
+});
+
+test('explain() says which stages are remote', (t) => {
+  t.is(
+    remote(Dataset.range(9).map(square)).batch(2).explain(),
+    'stage 1 (remote): range #1\nstage 2 (remote): map #2\nstage 3 (calling thread): distribute #3 > batch #4',
+  );
+});
+
+test('a disk cache after it is filled anew if a pass was broken off', async (t) => {
+  const cached = remote(jumbled(60), { splitSize: 10 }).map(idOf).cache(scratch(t));
+  await cached.take(25).toArray({ threads: 0 });
+  t.deepEqual(sorted(await cached.toArray({ threads: 0 })), upTo(60));
 });
