@@ -16,7 +16,7 @@ export interface Fleet {
   readonly url: string;
   /** What the broker has used so far. */
   readonly usage: () => Promise<{ cpuSeconds: number; peakBytes: number }>;
-  readonly addWorkers: (count: number, threads: number) => Promise<void>;
+  readonly addWorkers: (count: number, threads: number, slots?: number) => Promise<void>;
 }
 
 function findServer(): string {
@@ -73,7 +73,7 @@ export async function withFleet<T>(scratch: string, use: (fleet: Fleet) => Promi
         const cpuSeconds = field('used_cpu_sys') + field('used_cpu_user');
         return { cpuSeconds, peakBytes: field('used_memory_peak') };
       },
-      async addWorkers(count, threads) {
+      async addWorkers(count, threads, slots) {
         const args = [
           COMMAND,
           'worker',
@@ -84,6 +84,7 @@ export async function withFleet<T>(scratch: string, use: (fleet: Fleet) => Promi
           '--threads',
           `${threads}`,
         ];
+        if (slots !== undefined) args.push('--slots', `${slots}`);
         await Promise.all(Array.from({ length: count }, () => start(process.execPath, args)));
       },
     });

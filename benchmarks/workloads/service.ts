@@ -128,11 +128,12 @@ export const broker: Workload = {
       name: string,
       bytes: number,
       build: (redis: string) => Dataset<unknown>,
+      slots?: number,
     ): Contender => ({
       name: `millrace: ${name}`,
       run: () =>
         withFleet(scratch, async (servers) => {
-          await servers.addWorkers(1, 0);
+          await servers.addWorkers(1, 0, slots);
           return measureBroker(servers, build(servers.url), bytes, seconds);
         }),
     });
@@ -145,8 +146,11 @@ export const broker: Workload = {
       ofSize('64 KiB', 64 * 1024),
       ofSize('1 MiB', MIB),
       ofSize('19 MiB', 19 * MIB),
-      stream('a message for each number', 8, (redis) =>
-        distribute(Dataset.counter().map(wait.with(1), { concurrency: 1 }), { redis }),
+      stream(
+        'a message for each number',
+        8,
+        (redis) => distribute(Dataset.counter().map(wait.with(150), { concurrency: 1 }), { redis }),
+        64,
       ),
       stream('a split for each number', 8, (redis) =>
         distribute(Dataset.counter(), { redis, splitSize: 1 }),

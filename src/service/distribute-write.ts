@@ -1,5 +1,6 @@
 import { fingerprintOf } from '../checkpoint/fingerprint.ts';
 import type { Dataset } from '../dataset.ts';
+import { digest } from '../digest.ts';
 import { isEndless } from '../engine/count.ts';
 import { kernelName } from '../engine/pass.ts';
 import { encoderFor } from '../engine/writing/encode.ts';
@@ -18,6 +19,7 @@ import { readManifest, type Finished, type Manifest } from '../io/writing/manife
 import { checkSizes } from '../io/writing/survey.ts';
 import { FORMAT_NAMES, FORMATS } from '../io/written/formats.ts';
 import { drawKey, toSeedPair } from '../random/seeds.ts';
+import { serialize } from '../serialization/index.ts';
 import type { WriteResult } from '../write.ts';
 import { checkIsOptions, checkService, SERVICE_OPTIONS, termsFor } from './options.ts';
 import { checkPipeline, keysFrom, packPlan, type PackedPlan } from './plan.ts';
@@ -26,6 +28,7 @@ import type { Receipt } from './writing/receipts.ts';
 import { Site, type JobRecord } from './writing/site.ts';
 import { submit } from './writing/submission.ts';
 
+const DISTRIBUTED = 'distributed';
 const OWN_OPTIONS = ['format', 'compression', 'shardSize', 'epoch', 'onProgress', 'signal'];
 
 interface DistributedJob extends Job {
@@ -120,7 +123,8 @@ async function carryOut(wanted: JobRecord, task: Task): Promise<void> {
   );
   const job = record.job as DistributedJob;
   checkSameJob(record, wanted, task);
-  if (job.plan !== plan.identity) throw otherJob(disk, 'it had other kernels or input files.');
+  if ((job.plan ?? plan.identity) !== plan.identity)
+    throw otherJob(disk, 'it had other kernels or input files.');
   await onDisk(disk, site.survey());
   await fill(job.draws === own.draws ? plan : await planFor(job), job.epoch, task);
   await onDisk(disk, site.finish(record));
@@ -128,6 +132,8 @@ async function carryOut(wanted: JobRecord, task: Task): Promise<void> {
 
 async function describe({ root, disk, checked }: Task): Promise<JobRecord> {
   const { format, compression, seed, epoch = 0, splitSize, shardSize, signal } = checked;
+  // That finds the kernels' names, which the fingerprint then has.
+  serialize(root, { kernelRoot: checked.kernelRoot });
   const given = toSeedPair(seed)?.join();
   const job: DistributedJob = {
     fingerprint: fingerprintOf(root, kernelName),
@@ -135,7 +141,7 @@ async function describe({ root, disk, checked }: Task): Promise<JobRecord> {
     draws: given ?? `0,${drawKey()}`,
     epoch,
     inputs: await summarizeInputs(root, disk.path, signal),
-    sharding: `distributed, splitSize ${splitSize ?? 'auto'}, shardSize ${shardSize ?? 'auto'}`,
+    sharding: `${DISTRIBUTED}, ${digest([splitSize, shardSize])}`,
   };
   const byDefault = FORMATS[format].writing.compressions ? 'default' : 'none';
   return { format, compression: compression ?? byDefault, job };
@@ -149,9 +155,13 @@ function checkSameJob(found: JobRecord, wanted: JobRecord, { root, disk, checked
       `its ${key} is ${show(found[key])}, and this one's is ${show(wanted[key])}.`,
     );
   }
+  const [{ sharding }, own] = [found.job as Job, wanted.job as Job];
+  if (sharding?.startsWith(DISTRIBUTED) && sharding !== own.sharding) {
+    throw otherJob(disk, 'it has another splitSize or shardSize.');
+  }
   const options = { seed: checked.seed, epoch: checked.epoch };
   // As if it were finished: no checkpoint stands between the shards that are done and their input.
-  continueJob({ ...found, finished: true } as Finished, wanted.job as Job, { root, disk, options });
+  continueJob({ ...found, finished: true } as Finished, own, { root, disk, options });
 }
 
 async function fill(

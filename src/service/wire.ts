@@ -29,6 +29,8 @@ export interface StreamOrder {
   readonly from: Place;
   /** The elements before this position have been delivered once, and must come out as they did. */
   readonly replayUntil: number;
+  /** How long a message that is not full waits for more elements. */
+  readonly lingerMs: number;
 }
 
 export interface WriteOrder {

@@ -13,7 +13,7 @@ import { termsOf, type Distribution } from '../options.ts';
 import type { PackedPlan } from '../plan.ts';
 import { unpackError, type Batch, type Failed, type Tallies } from '../wire.ts';
 import type { Arrival, Inbox } from './inbox.ts';
-import { laneCount, windowFor } from './lane-count.ts';
+import { laneCount, lingerFor, windowFor } from './lane-count.ts';
 import { Link } from './link.ts';
 import type { Progress } from './progress.ts';
 import { Claims, Turns, type Claimed, type Supply, type Taken } from './supply.ts';
@@ -227,7 +227,14 @@ export class Reception {
       if (link.inboxes.has(split)) continue;
       const from = progress.places.get(split)!;
       link.open(
-        { kind: 'stream', split, round, from, replayUntil: progress.replayEndOf(split) },
+        {
+          kind: 'stream',
+          split,
+          round,
+          from,
+          replayUntil: progress.replayEndOf(split),
+          lingerMs: lingerFor(link),
+        },
         window,
       );
     }

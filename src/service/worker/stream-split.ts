@@ -20,8 +20,6 @@ import type { Outbox } from './outbox.ts';
 /** Most messages then fit one frame. */
 const MESSAGE_BYTES = FRAME_BYTES * 0.9;
 const MESSAGE_ELEMENTS = 16 * CHUNK_LIMIT;
-/** A message wakes three processes, so a split sends few that are not full. */
-const LINGER_MS = 100;
 const TALLY_MS = 500;
 
 /** Sends a split's elements from where its lane has got to, which is `state` or else the order's place. */
@@ -44,7 +42,7 @@ export async function streamSplit(
   });
   try {
     outbox.signal.throwIfAborted();
-    return await Promise.race([new Sender(pass, outbox, order.replayUntil).run(), stopped]);
+    return await Promise.race([new Sender(pass, outbox, order).run(), stopped]);
   } finally {
     pass.close();
   }
@@ -67,7 +65,7 @@ function startOf(pass: Pass): Uint8Array {
 class Sender {
   readonly #pass: Pass;
   readonly #outbox: Outbox;
-  readonly #replayUntil: number;
+  readonly #order: StreamOrder;
   readonly #backlog: Backlog;
   /** Read, and not sent yet. */
   #held: Chunk = [];
@@ -76,11 +74,11 @@ class Sender {
   #mark: Mark;
   #tallyAt = performance.now() + TALLY_MS;
 
-  constructor(pass: Pass, outbox: Outbox, replayUntil: number) {
+  constructor(pass: Pass, outbox: Outbox, order: StreamOrder) {
     const { stream } = pass.course;
     this.#pass = pass;
     this.#outbox = outbox;
-    this.#replayUntil = replayUntil;
+    this.#order = order;
     this.#backlog = new Backlog(stream);
     this.#position = stream.position;
     this.#mark = stream.mark();
@@ -91,7 +89,7 @@ class Sender {
     const { run, effects } = this.#pass;
     await this.#pass.prepare();
     // The engine then refuses, or leaves a gap for, an element that fails now and did not before.
-    let isReplay = this.#position < this.#replayUntil;
+    let isReplay = this.#position < this.#order.replayUntil;
     run.replays += Number(isReplay);
     for (;;) {
       await this.#outbox.ready();
@@ -99,7 +97,7 @@ class Sender {
       await run.reports.flush();
       if (this.#held.length === 0) break;
       await this.#send();
-      if (isReplay && this.#position >= this.#replayUntil) {
+      if (isReplay && this.#position >= this.#order.replayUntil) {
         isReplay = false;
         run.replays--;
       }
@@ -124,7 +122,7 @@ class Sender {
         this.#held.push(...chunk);
         bytes += weigh(chunk);
         timeUp ??= new Promise(
-          (resolve) => (timer = setTimeout(() => resolve(undefined), LINGER_MS)),
+          (resolve) => (timer = setTimeout(() => resolve(undefined), this.#order.lingerMs)),
         );
       }
     } finally {
