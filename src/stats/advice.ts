@@ -110,8 +110,8 @@ const RULES: readonly Rule[] = [
     poolIsFull &&
     !isLocal &&
     threads >= cores &&
-    `${node.name} keeps every core busy. Make it cheaper, filter before it, ` +
-      'or spread it over more machines with distribute().',
+    `The pool keeps every core busy, most of all with ${node.name}. Make that cheaper, ` +
+      'filter before it, or spread it over more machines with distribute().',
 
   ({ node, kind, computes }) =>
     kind === 'other' &&
@@ -133,8 +133,13 @@ const RULES: readonly Rule[] = [
 const CLOSE_BEHIND = 0.5;
 
 export function adviceFor(suspect: Suspect, situation: Situation): string[] {
+  const [{ node, kind }, { runnerUp, threads }] = [suspect, situation];
+  if ((kind === 'kernel' || kind === 'reader') && threads > 0 && node.runsOn === 'calling thread') {
+    return [
+      `No task of ${node.name} has ended yet. Its threads, its setup or its first call take long.`,
+    ];
+  }
   const advice = RULES.flatMap((rule) => rule(suspect, situation) || []);
-  const [{ node }, { runnerUp }] = [suspect, situation];
   if (advice.length === 0) advice.push(`Make ${node.name} cheaper, or filter before it.`);
   if (runnerUp !== undefined && runnerUp.delayMs > node.delayMs * CLOSE_BEHIND) {
     advice.push(`${runnerUp.name} is close behind, so expect little from ${node.name} alone.`);

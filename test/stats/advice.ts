@@ -56,6 +56,12 @@ const CASES: [string, Partial<Suspect>, Partial<Situation>, RegExp[]][] = [
     { runnerUp: { name: 'other', delayMs: 9 } as never },
     [/cheaper/, /^other is close/],
   ],
+  [
+    'a kernel that is starting',
+    { node: { name: 'step', runsOn: 'calling thread' } as never },
+    {},
+    [/^No task/],
+  ],
   ['nothing in particular', {}, {}, [/Make step cheaper/]],
 ];
 
