@@ -6,6 +6,7 @@ import { Packer } from '../codec/packer.ts';
 import { toWire } from '../codec/wire-error.ts';
 import { sharedClock, type Envelope, type Reply, type Usage } from '../pool/tasks.ts';
 import { claim } from '../pool/tickets.ts';
+import { noteBusy } from './headroom.ts';
 import { forgetKernel, learnKernel } from './kernels.ts';
 import { closeOwner } from './owners.ts';
 import { TaskClock } from './task-clock.ts';
@@ -41,6 +42,7 @@ export default async function handle({
   }
   const output = packer.finish();
   const reply: Reply = { output, time: clock.stop(), usage, finishedAt: sharedClock() };
+  noteBusy(reply.time.busyMs);
   const transfer = arena.buffers.filter((buffer) => buffer instanceof ArrayBuffer);
   return move({ [transferableSymbol]: transfer, [valueSymbol]: reply });
 }
