@@ -24,7 +24,7 @@ const FULL_POOL = 0.7;
 /** A consumer that waits for less of its time than this could gain nothing worth the effort. */
 const NEGLIGIBLE_WAIT = 0.05;
 /** Any pipeline takes about this long to open. */
-const LEAST_DELAY_MS = 5;
+const OPENING_MS = 5;
 
 const sum = (values: readonly number[]): number => values.reduce((a, b) => a + b, 0);
 
@@ -57,8 +57,8 @@ export function diagnose(observation: Observation): Diagnosis {
     poolIsFull,
     outweighsConsumer(station) {
       const demandMs = poolIsFull && station.usesPool ? poolDemandMs : demandOf(station);
-      const isFelt = delayMs > Math.max(LEAST_DELAY_MS, NEGLIGIBLE_WAIT * (delayMs + consumerMs));
-      return isFelt && Math.max(delayMs, demandMs) > consumerMs;
+      const isFelt = delayMs > NEGLIGIBLE_WAIT * (delayMs + consumerMs);
+      return isFelt && Math.max(delayMs, demandMs) > Math.max(consumerMs, OPENING_MS);
     },
   };
 }

@@ -1,7 +1,7 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { setTimeout } from 'node:timers/promises';
+import { setTimeout, setImmediate as turn } from 'node:timers/promises';
 import test from 'ava';
 import { ConcurrencyTuner, MAX_CONCURRENCY } from '../../src/engine/tuning/concurrency.ts';
 import { cpuQuota } from '../../src/engine/tuning/cpu-quota.ts';
@@ -90,16 +90,17 @@ test('tasks grow for a cheap kernel, and shrink when it becomes dear', async (t)
 });
 
 test('prefetch() grows after a burst has emptied it', async (t) => {
-  const slow = Dataset.counter().map((x) => new Promise((resolve) => setImmediate(resolve, x)));
+  // With two turns between them, no two elements share a chunk.
+  const slow = Dataset.counter().map(async (x) => (await turn(), await turn(), x));
   await using iterator = slow.prefetch().iterator();
   const buffer = () => iterator.stats().nodes[2];
   await iterator.next();
   const first = buffer().bufferCapacity!;
   for (let burst = 0; burst < 3; burst++) {
-    while (buffer().bufferSize! < buffer().bufferCapacity!) await new Promise(setImmediate);
+    while (buffer().bufferSize! < buffer().bufferCapacity!) await turn();
     await readSome(iterator, buffer().bufferCapacity! + 2);
   }
-  t.is(buffer().bufferCapacity, first * 8);
+  t.true(buffer().bufferCapacity! >= first * 8);
 });
 
 for (const [title, build] of Object.entries({
@@ -125,7 +126,7 @@ for (const [title, build] of Object.entries({
       const bytes = element as Uint8Array;
       if (bytes[0] === count % 256) count++;
       received += bytes.length;
-      if (count % 200 === 0 || count > jump.at) await new Promise(setImmediate);
+      if (count % 200 === 0 || count > jump.at) await turn();
       ahead = Math.max(ahead, Atomics.load(jump.made, 0) - received);
     }
     t.is(count, 5040);

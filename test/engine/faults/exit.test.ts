@@ -2,8 +2,8 @@ import { execFile } from 'node:child_process';
 import test from 'ava';
 
 const PRELUDE = `
-  import { Dataset, readLines } from '${import.meta.resolve('../../src/index.js')}';
-  import * as kernels from '${import.meta.resolve('../support/kernels.js')}';
+  import { Dataset, readLines } from '${import.meta.resolve('../../../src/index.js')}';
+  import * as kernels from '${import.meta.resolve('../../support/kernels.js')}';
   const lines = readLines(${JSON.stringify('test/fixtures/conformance/cases.jsonl')}).repeat();
   const busy = lines.map((line) => line.length).map(kernels.filled.with({ length: 50000 })).batch(4).prefetch();
   const faulty = (faults) => Dataset.range(9).map(kernels.faulty.with(faults), { concurrency: 2 });

@@ -1,8 +1,8 @@
 import test from 'ava';
-import { Dataset, type MillraceError } from '../../src/index.ts';
-import * as kernels from '../support/kernels.ts';
-import { createWords } from '../support/kernels.ts';
-import { readSome } from '../support/resume.ts';
+import { Dataset, type MillraceError } from '../../../src/index.ts';
+import * as kernels from '../../support/kernels.ts';
+import { createWords } from '../../support/kernels.ts';
+import { readSome } from '../../support/resume.ts';
 
 const upTo = (count: number, ...except: number[]) =>
   [...Array(count).keys()].filter((x) => !except.includes(x));
