@@ -2,12 +2,13 @@ import { availableParallelism } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Dataset } from 'millrace';
 import { distribute } from 'millrace/service';
+import { sumOf } from '../contenders/file-job.ts';
 import { payload, wait } from '../contenders/service-kernels.ts';
 import { spin } from '../contenders/spin-kernel.ts';
 import { roundsPerMicrosecond } from '../harness/calibrate.ts';
 import { withFleet, type Fleet } from '../harness/fleet.ts';
 import type { Report } from '../harness/job.ts';
-import { checked, runRounds, type Contender } from '../harness/rounds.ts';
+import { checked, runRounds, type Contender, type Result } from '../harness/rounds.ts';
 import type { Workload } from '../harness/run.ts';
 
 const KERNEL_MS = 5;
@@ -21,11 +22,15 @@ async function timePass(
 ): Promise<Report> {
   await build(Math.ceil(length / 4)).toArray();
   const start = performance.now();
-  const { length: elements } = await build(length).toArray();
-  return checked(
-    { elements, rate: (1000 * length) / (performance.now() - start) },
-    { elements: length },
-  );
+  const results = await build(length).toArray();
+  const rate = (1000 * length) / (performance.now() - start);
+  return checked({ rate, elements: results.length, sum: sumOf(results) }, { elements: length });
+}
+
+/** The order is open, so the contenders' results are compared by their sums. */
+function checkAgreement(results: readonly Result[]): void {
+  const runs = results.flatMap((result) => result.runs);
+  for (const run of runs) checked(run, { sum: runs[0].sum });
 }
 
 export const service: Workload = {
@@ -48,6 +53,7 @@ export const service: Workload = {
       run: () => timePass(local, length),
     };
     const results = await runRounds([home, remote(1), remote(threads)], settings);
+    checkAgreement(results);
     return {
       note: `A whole pass of ${length} elements. The broker and the consumer share the workers' cores.`,
       columns: { rate: 'Elements/s' },
@@ -77,6 +83,7 @@ export const fleet: Workload = {
         }),
     });
     const results = await runRounds([contender(1), contender(8)], settings);
+    checkAgreement(results);
     return {
       note: `A whole pass of ${length} elements, with one call at a time in each split.`,
       columns: { rate: 'Elements/s' },
