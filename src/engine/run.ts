@@ -14,7 +14,7 @@ export const DEFAULT_MEMORY_BUDGET = 256 * 1024 * 1024;
 const MAX_BALLAST_BYTES = 48 * 1024 * 1024;
 
 /** The longest that a pipeline keeps the host's event loop from turning, between two chunks. */
-const SLICE_MS = 5;
+const SLICE_MS = 4;
 
 /** Clean-up can be stuck behind a call that never ends, and `break` must not be. */
 const CLEAN_UP_MS = 250;

@@ -5,11 +5,11 @@ import { payloadOf } from '../../stats/payload.ts';
 import type { Increment } from '../../stats/tally.ts';
 import type { Step } from '../step.ts';
 
-/** One call may be timed for each this much of the time that passes, which costs about 1% of it. */
-const MS_PER_SAMPLE = 0.025;
+/** One call may be timed for each this much of the time that passes, which costs under 1% of it. */
+const MS_PER_SAMPLE = 0.1;
 const FIRST_CREDIT = 32;
 const GREATEST_CREDIT = 4096;
-const LONGEST_STRIDE = 512;
+const LONGEST_STRIDE = 2048;
 
 /** The timed calls of one step, each weighted by the elements that it stands for. */
 class Samples {

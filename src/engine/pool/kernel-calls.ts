@@ -85,7 +85,8 @@ export class KernelCalls implements Processor {
     let results: Chunk;
     try {
       const delivery = await scheduler.occupy(seat, this.#tuner.busyPart, sent);
-      this.#tuner.note(delivery);
+      const list = this.#stacking && elements.find(Array.isArray);
+      this.#tuner.note(delivery, list?.length ?? 1);
       ({ results } = delivery);
     } catch (error) {
       if (error instanceof Recalled && !this.#isClosed)

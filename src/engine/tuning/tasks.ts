@@ -46,14 +46,19 @@ export class TaskTuner {
     this.#overlap.noteStarved();
   }
 
-  note({ results, time: { ms, busyMs, idleMs }, usage, waitedMs }: Delivery): void {
+  /** `rowsEach` is how many rows an element of the task stood for. */
+  note(
+    { results, time: { ms, busyMs, idleMs }, usage, waitedMs }: Delivery,
+    rowsEach: number,
+  ): void {
     if (results.length === 0) return;
     this.#scheduler.noteDelay(waitedMs / Math.max(ms, TASK_MS / 2));
     const msEach = ms / results.length;
     // The first calls are slow while the code is compiled, so good news is believed at once.
     this.#msEach = Math.min(msEach, (msEach + (this.#msEach ?? msEach)) / 2);
     const grown = Math.max(this.size, results.length * GROWTH);
-    this.size = Math.max(1, Math.min(Math.round(TASK_MS / this.#msEach), grown, this.#largest));
+    const largest = Math.floor(this.#largest / rowsEach);
+    this.size = Math.max(1, Math.min(Math.round(TASK_MS / this.#msEach), grown, largest));
     this.busyPart = busyMs > ms * (1 - ROOM) ? 1 : busyMs / ms;
     this.#overlap.noteDone(usage?.steps.at(-1)?.elements ?? 0, idleMs > ms * ROOM);
   }

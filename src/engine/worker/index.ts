@@ -9,8 +9,11 @@ import { claim } from '../pool/tickets.ts';
 import { noteBusy } from './headroom.ts';
 import { forgetKernel, learnKernel } from './kernels.ts';
 import { closeOwner } from './owners.ts';
+import { giveWay } from './priority.ts';
 import { TaskClock } from './task-clock.ts';
 import { runCalls, runGather, runPortion } from './work.ts';
+
+giveWay();
 
 /** What a pool thread does with each task. It never throws: Piscina would lose most of the error. */
 export default async function handle({
