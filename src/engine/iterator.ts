@@ -1,6 +1,5 @@
 import { CHUNK_LIMIT, END, isFailure, type Chunk, type Failure } from '../graph/chunk.ts';
 import { integerOrInfinity } from '../graph/params.ts';
-import type { Increment } from '../stats/tally.ts';
 import type { Stats } from '../stats/types.ts';
 import type { ElementSpec } from '../tensor/spec.ts';
 import type { Standpoint } from './feed.ts';
@@ -131,11 +130,6 @@ export class PassIterator<T> implements DatasetIterator<T> {
 
   stats(): Stats {
     return this.#reporter.stats();
-  }
-
-  /** For a cursor on another machine to pass to `absorbTallies`. It empties the counts here. */
-  drainTallies(): Increment[] {
-    return this.#reporter.drain();
   }
 
   #standpoint(): Standpoint {

@@ -268,7 +268,7 @@ export interface CursorContext {
   report(failure: Failure, onError: Tolerance['onError']): void;
   /** Runs `effect` once the consumer has received all that this cursor has given so far. */
   whenConsumed(effect: () => void): void;
-  /** Enters what another machine's `drainTallies` gave, for its copy of the graph under `root`. */
+  /** Enters what another machine's `Reporter.drain` gave, for its copy of the graph under `root`. */
   absorbTallies(root: Node, increments: readonly Increment[]): void;
   /** A value that all of this node's cursors share for as long as the iterator lives. */
   perRun<T extends object>(create: () => T): T;
