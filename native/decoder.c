@@ -17,16 +17,19 @@ static void on_message(j_common_ptr decoder, int level) {
   if (level < 0) on_error(decoder);
 }
 
-/* Damage below the window must fail the image too. Skipping to the very end would not look at it.
- */
-static void check_rest(j_decompress_ptr decoder) {
-  JDIMENSION rows = decoder->output_height - decoder->output_scanline;
-  if (rows > 0) {
-    JSAMPROW last = allocate(decoder, decoder->output_width * CHANNELS);
-    jpeg_skip_scanlines(decoder, rows - 1);
-    jpeg_read_scanlines(decoder, &last, 1);
+void pass_over(j_decompress_ptr decoder, JDIMENSION end) {
+  if (decoder->output_scanline == end) return;
+  /*
+   * libjpeg-turbo's skipping loses its place, and can loop for ever, if a channel is sampled more
+   * than twice vertically. Nor does it look at the data when it skips to the very end.
+   */
+  if (decoder->max_v_samp_factor <= 2) {
+    jpeg_skip_scanlines(decoder, end - decoder->output_scanline - (end == decoder->output_height));
   }
-  jpeg_finish_decompress(decoder);
+  JSAMPROW unwanted = allocate(decoder, decoder->output_width * CHANNELS);
+  while (decoder->output_scanline < end) {
+    if (jpeg_read_scanlines(decoder, &unwanted, 1) != 1) give_up(decoder);
+  }
 }
 
 /* libjpeg guesses what a progressive image leaves out, and guesses otherwise beside a crop. */
@@ -55,7 +58,9 @@ static __attribute__((noinline)) bool attempt(j_decompress_ptr decoder, const Jo
   if (lacks_scans(decoder)) return false;
   speed_up_huffman(decoder);
   resample(decoder, job);
-  check_rest(decoder);
+  /* Damage below the window must fail the image too. */
+  pass_over(decoder, decoder->output_height);
+  jpeg_finish_decompress(decoder);
   return true;
 }
 

@@ -47,6 +47,9 @@ void speed_up_huffman(j_decompress_ptr decoder);
 /* Reads the window's scanlines from a started decompressor, and writes the result. */
 void resample(j_decompress_ptr decoder, const Job *job);
 
+/* Goes on to the scanline `end`, checking the data on the way. */
+void pass_over(j_decompress_ptr decoder, JDIMENSION end);
+
 /* Leaves `decode_jpeg`, which gives false. */
 _Noreturn void give_up(j_decompress_ptr decoder);
 

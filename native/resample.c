@@ -139,7 +139,7 @@ void resample(j_decompress_ptr decoder, const Job *job) {
   JDIMENSION left = greater(0, columns.first - MARGIN);
   JDIMENSION width = lesser(decoder->output_width, columns.end + MARGIN) - left;
   jpeg_crop_scanline(decoder, &left, &width);
-  jpeg_skip_scanlines(decoder, rows.first);
+  pass_over(decoder, rows.first);
 
   /* Scanline y is kept at y % taps. libjpeg-turbo would write aligned ones past the cache. */
   size_t stride = (width * CHANNELS + 63) / 64 * 64;

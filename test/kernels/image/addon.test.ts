@@ -81,6 +81,19 @@ for (const [name, jpeg] of Object.entries(LAYOUTS)) {
   });
 }
 
+test('a window may begin at any row, however tall the samples', async (t) => {
+  const rowBytes = IMAGE.width * 3;
+  for (const name of ['4:2:0', 'tall-samples.jpg', 'tall-samples-progressive.jpg']) {
+    const whole = await sharp(LAYOUTS[name]).raw().toBuffer();
+    for (let row = 0; row < IMAGE.height; row++) {
+      const placement = { position: (row + 0.5) / IMAGE.height, flipped: false };
+      const actual = decodeAlone(LAYOUTS[name], { size: [1, IMAGE.width] }, placement);
+      const expected = whole.subarray(row * rowBytes, (row + 1) * rowBytes);
+      assertClose(t, actual ?? [], expected, { mean: 0, max: 0 });
+    }
+  }
+});
+
 test('crops, resizes, turns, flips and normalises as the WASM pass does', async (t) => {
   const jpeg = LAYOUTS['full blocks and long codes'];
   const pngs = await Promise.all(
