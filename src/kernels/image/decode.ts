@@ -24,6 +24,9 @@ import { CHANNELS } from './shape.ts';
 import { decodeWithSharp, loadSharp, type Decoded } from './sharp.ts';
 import { decodeWithTurbo, loadTurbo, TURBO_PACKAGE } from './turbo.ts';
 
+/** A scan of a few bytes can cost a pass over every pixel. Encoders write about ten. */
+const MAX_SCANS = 500;
+
 /** The kernel behind `decodeImage`. Pool threads find it among this module's exports. */
 export const decode = kernel(import.meta.url, decodeElement, { setup: () => new Resampler() });
 
@@ -49,7 +52,7 @@ function decodeBytes(
   const segments = readSegments(original);
   const bytes = repairJpeg(original, segments);
   const header = readJpegHeader(bytes, segments);
-  if (header !== undefined) checkPixelCount(input, header, settings.maxPixels);
+  if (header !== undefined) checkJpeg(input, header, settings);
 
   if (suitsAddon(header)) {
     const { module: addon } = loadAddon();
@@ -69,6 +72,22 @@ function decodeBytes(
   return decodeWithSharp(sharp, input, retain(bytes), settings, placement).then((decoded) =>
     resampler.resample(copyWindow(decoded, resampler), settings),
   );
+}
+
+function checkJpeg(input: ImageInput, header: JpegHeader, { maxPixels }: Settings): void {
+  checkPixelCount(input, header, maxPixels);
+  const { bitsPerSample, passes } = header;
+  if (bitsPerSample > 8) {
+    const reason = `it is a JPEG of ${bitsPerSample} bits a sample. Convert it to 8 bits, or to PNG.`;
+    throw cannotDecode(input, 'ERR_UNSUPPORTED', reason);
+  }
+  if (passes > MAX_SCANS) {
+    throw cannotDecode(
+      input,
+      'ERR_LIMIT',
+      `it has ${passes} scans, and the limit is ${MAX_SCANS}.`,
+    );
+  }
 }
 
 function suitsAddon(header: JpegHeader | undefined): header is JpegHeader {

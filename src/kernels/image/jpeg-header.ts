@@ -1,10 +1,13 @@
 import { readOrientation } from './exif.ts';
 import type { StoredImage } from './geometry.ts';
-import { Marker, type Segment } from './jpeg-segments.ts';
+import { countScans, Marker, type Segment } from './jpeg-segments.ts';
 
 export interface JpegHeader extends StoredImage {
   /** Huffman-coded, 8 bits a sample, and grey or three-channel: what libjpeg turns into RGB. */
   readonly isOrdinary: boolean;
+  readonly bitsPerSample: number;
+  /** How many times a decoder goes over the image. A sequential one counts as one pass. */
+  readonly passes: number;
 }
 
 /** The range 0xc0 to 0xcf, less the three markers in it that start no frame. */
@@ -21,7 +24,7 @@ export function readJpegHeader(
 ): JpegHeader | undefined {
   const frame = segments.find(({ marker }) => FRAME_MARKERS.has(marker));
   if (frame === undefined || frame.end - frame.start < FRAME_BYTES) return undefined;
-  const precision = bytes[frame.start];
+  const bitsPerSample = bytes[frame.start];
   const height = bytes.readUInt16BE(frame.start + 1);
   const width = bytes.readUInt16BE(frame.start + 3);
   const channels = bytes[frame.start + 5];
@@ -33,7 +36,8 @@ export function readJpegHeader(
   }
   const isOrdinary =
     frame.marker <= Marker.progressiveFrame &&
-    precision === 8 &&
+    bitsPerSample === 8 &&
     (channels === 1 || channels === 3);
-  return { width, height, orientation: orientation ?? 1, isOrdinary };
+  const passes = frame.marker <= Marker.sequentialFrame ? 1 : countScans(bytes, segments);
+  return { width, height, orientation: orientation ?? 1, isOrdinary, bitsPerSample, passes };
 }

@@ -50,6 +50,20 @@ export function readSegments(bytes: Buffer): Segment[] {
   return [];
 }
 
+/** The number of scans in the image that `segments` begin. Whatever follows its end is not counted. */
+export function countScans(bytes: Buffer, segments: readonly Segment[]): number {
+  let scans = 1;
+  let offset = bytes.indexOf(Marker.fill, segments.at(-1)?.end);
+  while (offset >= 0 && offset + SEGMENT_PREFIX_BYTES <= bytes.length) {
+    const marker = bytes[offset + 1];
+    if (marker === Marker.endOfImage) break;
+    if (marker === Marker.startOfScan) scans++;
+    const length = startsSegment(marker) ? 2 + bytes.readUInt16BE(offset + 2) : 1;
+    offset = bytes.indexOf(Marker.fill, offset + length);
+  }
+  return scans;
+}
+
 function startsSegment(marker: number): boolean {
   const standsAlone = marker >= Marker.firstRestart && marker <= Marker.endOfImage;
   return marker >= Marker.baselineFrame && marker !== Marker.fill && !standsAlone;

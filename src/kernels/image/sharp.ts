@@ -29,19 +29,26 @@ export async function decodeWithSharp(
   settings: Settings,
   placement: Placement,
 ): Promise<Decoded> {
+  let metadata: Metadata | undefined;
   try {
-    const metadata = await uninterruptible(() => sharp(bytes, STRICT).metadata());
+    metadata = await uninterruptible(() => sharp(bytes, STRICT).metadata());
     checkPixelCount(input, metadata, settings.maxPixels);
     const { width, height, orientation = 1 } = metadata;
     const view = planView({ width, height, orientation }, settings, placement);
     // The JPEG binding applies no colour profile, so neither does this, unless inks need one.
-    const image = sharp(bytes, { ...STRICT, ignoreIcc: metadata.space !== 'cmyk' }).removeAlpha();
+    const image = sharp(bytes, { ...STRICT, ignoreIcc: metadata.space !== 'cmyk' });
+    if (!isPackedLab(metadata)) image.removeAlpha();
     // sharp is not asked to crop: it would stop reading there, and miss a cut further down.
     if (isLarge(metadata)) return await reduce(sharp, image, metadata, view);
     return { pixels: await pixelsOf(image), width, view };
   } catch (error) {
-    throw error instanceof MillraceError ? error : explain(input, error);
+    throw error instanceof MillraceError ? error : explain(input, error, metadata);
   }
+}
+
+/** sharp takes the fourth byte of an 8-bit Lab pixel for alpha, and loops for ever removing it. */
+function isPackedLab({ space, depth }: Metadata): boolean {
+  return space === 'lab' && depth === 'uchar';
 }
 
 async function reduce(
@@ -69,7 +76,11 @@ function pixelsOf(image: Sharp): Promise<Buffer> {
 }
 
 /** Leaves libvips' own words to `cause`: with decodes under way at once, they can be another image's. */
-function explain(input: ImageInput, error: unknown): MillraceError {
+function explain(input: ImageInput, error: unknown, metadata?: Metadata): MillraceError {
+  if (metadata?.compression === 'hevc') {
+    const reason = "it is a HEIC image, which sharp's own builds cannot read. Convert it to JPEG.";
+    return cannotDecode(input, 'ERR_UNSUPPORTED', reason, error);
+  }
   if (messageOf(error).includes('unsupported image format')) {
     const reason = 'it is not recognised as a JPEG, PNG, WebP, GIF, TIFF, AVIF or SVG image.';
     return cannotDecode(input, 'ERR_UNSUPPORTED', reason, error);

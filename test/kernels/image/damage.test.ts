@@ -124,3 +124,18 @@ test('a header that claims a huge image fails by default', async (t) => {
   const huge = Buffer.from(jpeg).fill(0xf0, frame + 5, frame + 9);
   t.is((await outcomeOf(huge))?.code, 'ERR_LIMIT');
 });
+
+test('a JPEG may have 500 scans, whatever follows its end', async (t) => {
+  const marker = Buffer.from([0xff, 0xda]);
+  const first = progressive.indexOf(marker);
+  const firstScan = progressive.subarray(
+    first,
+    progressive.indexOf(Buffer.from([0xff, 0xc4]), first),
+  );
+  // With its last bit no longer held back, libjpeg takes the scan any number of times.
+  const whole = Buffer.from(firstScan).fill(0, 13, 14);
+  const withScans = (count: number): Buffer =>
+    Buffer.concat([progressive.subarray(0, first), ...Array<Buffer>(count).fill(whole), END]);
+  t.is(await outcomeOf(Buffer.concat([withScans(500), whole])), undefined);
+  t.like(await outcomeOf(withScans(501)), { code: 'ERR_LIMIT' });
+});

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import test from 'ava';
 import sharp, { type Sharp } from 'sharp';
 import { loadAddon } from '../../../src/kernels/image/addon.ts';
@@ -53,6 +54,21 @@ test('converts a CMYK JPEG to RGB', async (t) => {
   t.is((await sharp(image).metadata()).space, 'cmyk');
   assertClose(t, (await stretch(image)).data, await reference(image, size));
 });
+
+test('converts an 8-bit Lab TIFF to RGB', async (t) => {
+  const { data } = await decodeImage({ size: [1, 1] })('test/fixtures/images/lab.tif');
+  assertClose(t, data, [200, 100, 50]);
+});
+
+for (const [name, message] of [
+  ['12-bit.jpg', /12 bits a sample/],
+  ['flat.heic', /HEIC/],
+] as const) {
+  test(`${name} is unsupported, and not called damaged`, async (t) => {
+    const image = readFileSync(`test/fixtures/images/${name}`);
+    await t.throwsAsync(async () => stretch(image), { code: 'ERR_UNSUPPORTED', message });
+  });
+}
 
 for (const format of ['jpeg', 'webp'] as const) {
   for (let orientation = 1; orientation <= 8; orientation++) {
