@@ -1,3 +1,4 @@
+import { performance } from 'node:perf_hooks';
 import { clearTimeout, setTimeout } from 'node:timers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { breakdown, RemoteError } from './failure.ts';
@@ -10,6 +11,8 @@ const COST_OF_A_STALL = 3;
 const FIRST_DELAY_MS = 25;
 const LONGEST_DELAY_MS = 5000;
 const LONGEST_RETRY_AFTER_MS = 300_000;
+/** A timer that is this late shows that its thread was blocked. */
+const LATE_MS = 100;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** One request. Its signal ends it when the caller gives up, or when the server falls silent. */
@@ -19,12 +22,15 @@ export class Attempt {
   readonly #controller = new AbortController();
   readonly #outer: AbortSignal | undefined;
   readonly #timer: NodeJS.Timeout;
+  #waitingSince = performance.now();
 
   constructor(outer: AbortSignal | undefined, patience = 1) {
     outer?.throwIfAborted();
     const ms = Math.round(patience * countSetting('MILLRACE_STORAGE_TIMEOUT_MS', TIMEOUT_MS));
     const stall = (): void => {
       if (!this.isWaiting) return;
+      // Timers run before sockets are read, so the answer may have been there all along.
+      if (performance.now() - this.#waitingSince > ms + LATE_MS) return this.wait();
       const details = { reason: 'ESTALLED', isTransient: true };
       const message = `the server sent nothing for ${ms} ms.`;
       this.#controller.abort(new RemoteError('ERR_TIMEOUT', message, details));
@@ -41,6 +47,7 @@ export class Attempt {
   /** The time starts again. */
   wait(): void {
     this.isWaiting = true;
+    this.#waitingSince = performance.now();
     this.#timer.refresh();
   }
 

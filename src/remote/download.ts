@@ -1,6 +1,6 @@
 import { addAbortSignal, type Readable } from 'node:stream';
 import { Attempt, Backoff } from './attempts.ts';
-import { changed, RemoteError, statusOf, unsupported } from './failure.ts';
+import { changed, incomplete, statusOf, unsupported } from './failure.ts';
 import { getHttp } from './http.ts';
 import { isS3 } from './location.ts';
 import { versionOf, type Reply } from './reply.ts';
@@ -61,7 +61,7 @@ export class Download {
           attempt.wait();
         }
         if (answer.end === Infinity || offset === this.edition!.size) return;
-        if (offset === before) throw fellShort();
+        if (offset === before) throw incomplete('the server sent none of the bytes.');
         backoff.noteProgress();
       } catch (thrown) {
         if (offset > before) backoff.noteProgress();
@@ -100,11 +100,6 @@ export class Download {
       throw error;
     }
   }
-}
-
-function fellShort(): RemoteError {
-  const details = { reason: 'ECONNRESET', isTransient: true };
-  return new RemoteError('ERR_TIMEOUT', 'the server sent none of the bytes.', details);
 }
 
 function spanOf({ range, length = Infinity }: Reply): { at: number; end: number; size: number } {

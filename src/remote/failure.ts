@@ -61,12 +61,18 @@ function kindOf(status: number, isTransient: boolean): ErrorCode {
 const DROPPED =
   /^(?:ECONN\w+|EPIPE|ETIMEDOUT|EAI_AGAIN|E(?:HOST|NET)(?:UNREACH|DOWN)|EADDRNOTAVAIL|ERR_STREAM_PREMATURE_CLOSE|ERR_SOCKET_CONNECTION_TIMEOUT|HPE_\w+)$/;
 
+/** This machine has no room for one more socket. */
+const EXHAUSTED = ['EMFILE', 'ENFILE', 'ENOBUFS'];
+
 /** A request that got no whole answer. An unknown host or a bad certificate will not mend by itself. */
 export function breakdown(thrown: unknown): RemoteError {
   if (thrown instanceof RemoteError) return thrown;
   const reason = (thrown as NodeJS.ErrnoException | undefined)?.code ?? 'EIO';
-  const isTransient = DROPPED.test(reason);
   const message = `the connection failed (${messageOf(thrown).trim() || reason}).`;
+  if (EXHAUSTED.includes(reason)) {
+    return new RemoteError('ERR_LIMIT', message, { reason, isTransient: true });
+  }
+  const isTransient = DROPPED.test(reason);
   const kind = isTransient ? 'ERR_TIMEOUT' : 'ERR_NOT_FOUND';
   return new RemoteError(kind, message, { reason, isTransient });
 }
@@ -78,6 +84,13 @@ export const changed = (): RemoteError =>
 
 export const unsupported = (message: string): RemoteError =>
   new RemoteError('ERR_UNSUPPORTED', message, { reason: 'ENOTSUP' });
+
+export const cutShort = (): RemoteError =>
+  unsupported('the server cut its listing short, and gave no way to go on.');
+
+/** An answer that claims to be a success, and lacks what was asked for. */
+export const incomplete = (message: string): RemoteError =>
+  new RemoteError('ERR_TIMEOUT', message, { reason: 'ECONNRESET', isTransient: true });
 
 /** For a caller that has no better words. `action` follows "Cannot". */
 export function explained(thrown: unknown, action: string, path: string): unknown {

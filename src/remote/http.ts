@@ -33,7 +33,8 @@ export async function getHttp(
       const retryAfter = headers['retry-after'];
       throw refusal(status, STATUS_CODES[status] ?? 'an unknown status', { retryAfter });
     }
-    url = redirected(url, headers.location);
+    // Node reads a header as Latin-1, but servers that leave a name unescaped send it in UTF-8.
+    url = redirected(url, headers.location.replace(/[\x80-\xFF]/g, escapeByte));
   }
   throw unsupported(`it redirects more than ${MOST_REDIRECTS} times.`);
 }
@@ -49,6 +50,8 @@ function send(url: URL, range: string | undefined, signal: AbortSignal): Promise
     client.get(url, { headers, signal }, resolve).on('error', reject);
   });
 }
+
+const escapeByte = (byte: string): string => `%${byte.charCodeAt(0).toString(16).toUpperCase()}`;
 
 /** A password goes only to the origin that it was given for. */
 function redirected(from: URL, target: string): URL {

@@ -1,30 +1,50 @@
 import http from 'node:http';
 import https from 'node:https';
-import type { S3, S3ClientConfig, S3ServiceException } from '@aws-sdk/client-s3';
+import type { S3, S3ClientConfig } from '@aws-sdk/client-s3';
 import { installAdvice } from '../errors.ts';
-import { persist, type Effort } from './attempts.ts';
-import { breakdown, refusal, RemoteError, unsupported } from './failure.ts';
+import { unsupported } from './failure.ts';
 import { currentSettings, flagSetting } from './settings.ts';
 
-export type Request<T> = (s3: S3, options: { abortSignal: AbortSignal }) => Promise<T>;
+/**
+ * One client for each region. The SDK can follow a redirect itself, but does so by changing the region
+ * of a client that other requests are using, which then fail.
+ */
+export class Clients {
+  /** The buckets that have turned out to lie outside the region of the settings. */
+  readonly regions = new Map<string, string>();
+  /** Set once the credentials have been good. */
+  hasSucceeded = false;
+  readonly #byRegion = new Map<string | undefined, Promise<S3>>();
 
-let current: { readonly settings: string; readonly client: Promise<S3> } | undefined;
+  /** Without a region, it has that of the settings. */
+  for(region: string | undefined): Promise<S3> {
+    if (!this.#byRegion.has(region)) this.#byRegion.set(region, createClient(region));
+    return this.#byRegion.get(region)!;
+  }
 
-/** This thread's client, for the settings as they are now. */
-function client(): Promise<S3> {
-  const settings = JSON.stringify(currentSettings());
-  if (current?.settings !== settings) current = { settings, client: createClient() };
-  return current.client;
+  /** A client keeps its credentials until this machine's clock says that they are old. */
+  forgetCredentials(): void {
+    this.#byRegion.clear();
+  }
 }
 
-async function createClient(): Promise<S3> {
+let current: { readonly settings: string; readonly clients: Clients } | undefined;
+
+/** This thread's, for the settings as they are now. */
+export function currentClients(): Clients {
+  const settings = JSON.stringify(currentSettings());
+  if (current?.settings !== settings) current = { settings, clients: new Clients() };
+  return current.clients;
+}
+
+async function createClient(region: string | undefined): Promise<S3> {
   const sdk = await import('@aws-sdk/client-s3').catch((cause: unknown) => {
     throw Object.assign(unsupported(installAdvice('S3', '@aws-sdk/client-s3')), { cause });
   });
   const hasEndpoint = Boolean(process.env.AWS_ENDPOINT_URL_S3 || process.env.AWS_ENDPOINT_URL);
   const config: S3ClientConfig = {
+    ...(region !== undefined && { region }),
     forcePathStyle: flagSetting('MILLRACE_S3_PATH_STYLE') ?? hasEndpoint,
-    followRegionRedirects: true,
     // The SDK's own retries neither resume a body nor notice a stall.
     maxAttempts: 1,
     // The signature covers each body already, and many other servers refuse these headers.
@@ -38,8 +58,8 @@ async function createClient(): Promise<S3> {
     }),
   };
   const s3 = quietly(() => new sdk.S3(config));
-  const region = await s3.config.region().catch(() => undefined);
-  return region === undefined ? new sdk.S3({ ...config, region: 'us-east-1' }) : s3;
+  const found = await s3.config.region().catch(() => undefined);
+  return found || region !== undefined ? s3 : createClient('us-east-1');
 }
 
 /** On an older Node, the first client of every thread would print a notice of its end of support. */
@@ -52,49 +72,4 @@ function quietly(create: () => S3): S3 {
   } finally {
     delete process.env[name];
   }
-}
-
-/** One attempt. */
-export async function tryS3<T>(request: Request<T>, abortSignal: AbortSignal): Promise<T> {
-  const s3 = await client();
-  try {
-    return await request(s3, { abortSignal });
-  } catch (error) {
-    throw translate(error as ClientError);
-  }
-}
-
-export const askS3 = <T>(request: Request<T>, effort?: Effort): Promise<T> =>
-  persist((signal) => tryS3(request, signal), effort);
-
-type ClientError = Error & Partial<S3ServiceException> & { readonly code?: string };
-
-const TRANSIENT = ['RequestTimeout', 'ConditionalRequestConflict', 'OperationAborted'];
-/** An answer to HEAD has no body to name the error. */
-const NAMELESS = /^(?:Unknown|\d+$|NotFound$)/;
-
-function translate(error: ClientError): RemoteError {
-  const { name, message, code, $metadata, $response } = error;
-  const status = $metadata?.httpStatusCode;
-  if (name === 'CredentialsProviderError') {
-    const advice =
-      'Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE, or for a public bucket MILLRACE_S3_ANONYMOUS=true.';
-    const text = `no credentials were found (${message}). ${advice}`;
-    return new RemoteError('ERR_INVALID_ARGUMENT', text, { reason: name });
-  }
-  if (status === undefined && code !== undefined && code !== 'ERR_INVALID_URL') {
-    return breakdown(error);
-  }
-  if (status === undefined) {
-    const text = `the S3 client refused the request (${message}). Check the AWS_ settings.`;
-    return new RemoteError('ERR_INVALID_ARGUMENT', text, { reason: name });
-  }
-  // What is not the service's own error is a body that was cut, or that a proxy wrote.
-  const isNamed = error.$fault !== undefined && !NAMELESS.test(name);
-  const isSkewed = ($metadata as { clockSkewCorrected?: true }).clockSkewCorrected;
-  return refusal(status, isNamed ? `${name}: ${message}` : (http.STATUS_CODES[status] ?? name), {
-    ...(isNamed && (status !== 404 || name === 'NoSuchBucket') && { reason: name }),
-    isTransient: status < 300 || TRANSIENT.includes(name) || isSkewed,
-    retryAfter: $response?.headers['retry-after'],
-  });
 }

@@ -1,7 +1,7 @@
-import { unsupported } from './failure.ts';
+import { cutShort } from './failure.ts';
 import { splitS3 } from './location.ts';
 import { versionOf } from './reply.ts';
-import { askS3 } from './s3-client.ts';
+import { askS3 } from './s3-request.ts';
 import type { Described } from './s3.ts';
 
 /** Names are relative to the folder that was listed, and those of folders have no "/" at the end. */
@@ -31,33 +31,38 @@ export async function* listPages(
   { prefix = '', isDeep = false, pageSize, signal }: ListingOptions = {},
 ): AsyncGenerator<Listing, void> {
   const { Bucket, start } = splitFolder(folder);
-  const query = { Bucket, Prefix: start + prefix, Delimiter: isDeep ? undefined : '/' };
+  const query = {
+    Bucket,
+    Prefix: isDirectoryBucket(Bucket) ? start : start + prefix,
+    Delimiter: isDeep ? undefined : '/',
+    MaxKeys: pageSize,
+    // XML cannot carry every character that a key may have.
+    EncodingType: 'url' as const,
+  };
   let token: string | undefined;
   do {
-    // XML cannot carry every character that a key may have.
-    const input = { ...query, MaxKeys: pageSize, ContinuationToken: token };
-    const page = await askS3(
-      (s3, options) => s3.listObjectsV2({ ...input, EncodingType: 'url' }, options),
-      { signal },
-    );
+    const page = await askS3('listObjectsV2', { ...query, ContinuationToken: token }, { signal });
     const nameOf = (key = ''): string =>
       (page.EncodingType === 'url' ? unescapeKey(key) : key).slice(start.length);
     const listing: Listing = { files: [], folders: [] };
     for (const { Key, Size: size = 0, ETag } of page.Contents ?? []) {
       const name = nameOf(Key);
+      if (!name.startsWith(prefix)) continue;
       if (name.endsWith('/')) listing.folders.push(name.slice(0, -1));
       else if (name !== '') listing.files.push({ name, size, version: versionOf(size, ETag) });
     }
     for (const { Prefix } of page.CommonPrefixes ?? []) {
-      listing.folders.push(nameOf(Prefix).slice(0, -1));
+      const name = nameOf(Prefix);
+      if (name.startsWith(prefix)) listing.folders.push(name.slice(0, -1));
     }
-    if (page.IsTruncated && (page.NextContinuationToken ?? token) === token) {
-      throw unsupported('the server cut its listing short, and gave no way to go on.');
-    }
+    if (page.IsTruncated && (page.NextContinuationToken ?? token) === token) throw cutShort();
     token = page.IsTruncated ? page.NextContinuationToken : undefined;
     yield listing;
   } while (token !== undefined);
 }
+
+/** Those of S3 Express One Zone refuse a prefix that does not end in "/". */
+const isDirectoryBucket = (bucket: string): boolean => bucket.endsWith('--x-s3');
 
 const unescapeKey = (key: string): string => decodeURIComponent(key.replaceAll('+', ' '));
 

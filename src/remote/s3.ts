@@ -1,9 +1,10 @@
 import type { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
+import { persist } from './attempts.ts';
 import { isMissing, statusOf } from './failure.ts';
 import { splitS3 } from './location.ts';
 import { versionOf, type Reply } from './reply.ts';
-import { askS3, tryS3 } from './s3-client.ts';
+import { askS3, tryS3 } from './s3-request.ts';
 
 export interface Described {
   readonly size: number;
@@ -20,8 +21,7 @@ export async function getS3(
   Range: string | undefined,
   signal: AbortSignal,
 ): Promise<Reply> {
-  const input = { ...splitS3(location), Range };
-  const output = await tryS3((s3, options) => s3.getObject(input, options), signal);
+  const output = await tryS3('getObject', { ...splitS3(location), Range }, signal);
   return {
     body: output.Body as Readable,
     length: output.ContentLength,
@@ -33,10 +33,9 @@ export async function getS3(
 }
 
 export async function describeObject(location: string, signal?: AbortSignal): Promise<Described> {
-  const { ContentLength: size = 0, ETag } = await askS3(
-    (s3, options) => s3.headObject(splitS3(location), options),
-    { signal },
-  );
+  const { ContentLength: size = 0, ETag } = await askS3('headObject', splitS3(location), {
+    signal,
+  });
   return { size, version: versionOf(size, ETag) };
 }
 
@@ -47,9 +46,9 @@ export interface Tagged {
 
 /** A small object that may be replaced at any moment, so a cut starts its reading again. */
 export function readTagged(location: string): Promise<Tagged> {
-  return askS3(async (s3, options) => {
-    const { Body, ETag } = await s3.getObject(splitS3(location), options);
-    return { bytes: await buffer(Body as Readable), tag: ETag! };
+  return persist(async (signal) => {
+    const { body, tag } = await getS3(location, undefined, signal);
+    return { bytes: await buffer(body), tag: tag! };
   });
 }
 
@@ -68,15 +67,12 @@ export async function putIf(
   const condition = tag === undefined ? { IfNoneMatch: '*' } : { IfMatch: tag };
   const input = { ...splitS3(location), Body, ...condition };
   let attempts = 0;
+  const put = (signal: AbortSignal) => {
+    attempts++;
+    return tryS3('putObject', input, signal);
+  };
   try {
-    const { ETag } = await askS3(
-      (s3, options) => {
-        attempts++;
-        return s3.putObject(input, options);
-      },
-      { patience: patienceFor(Body.length) },
-    );
-    return ETag!;
+    return (await persist(put, { patience: patienceFor(Body.length) })).ETag;
   } catch (error) {
     if (!isConflict(error) && !isMissing(error)) throw error;
   }
@@ -86,7 +82,7 @@ export async function putIf(
 }
 
 export async function removeObject(location: string): Promise<void> {
-  await unlessMissing(askS3((s3, options) => s3.deleteObject(splitS3(location), options)));
+  await unlessMissing(askS3('deleteObject', splitS3(location)));
 }
 
 export async function unlessMissing<T>(request: Promise<T>): Promise<T | undefined> {

@@ -1,8 +1,8 @@
-import { RemoteError } from './failure.ts';
+import { cutShort, isMissing, RemoteError, statusOf } from './failure.ts';
 import { splitS3 } from './location.ts';
-import { askS3 } from './s3-client.ts';
 import { splitFolder } from './s3-listing.ts';
-import { isConflict, patienceFor, putIf, unlessMissing, describeObject } from './s3.ts';
+import { askS3 } from './s3-request.ts';
+import { describeObject, isConflict, patienceFor, putIf, unlessMissing } from './s3.ts';
 
 /** An upload with all of its parts. Nothing shows of it until someone, anyone, completes it. */
 export interface Sealed {
@@ -45,13 +45,23 @@ export class Upload {
     return { parts: await Promise.all(this.#parts), id: await this.#id! };
   }
 
-  /** Makes the object, unless there is one. Says whether it did. */
+  /** Makes the object, unless there is one. True if the one that is there now is known to be this. */
   async publish(): Promise<boolean> {
     const location = this.#location;
     if (this.#id === undefined) {
       return (await putIf(location, Buffer.concat(this.#held), undefined)) !== undefined;
     }
-    return complete(location, await this.seal(), { IfNoneMatch: '*' });
+    const sealed = await this.seal();
+    try {
+      await join(location, sealed, { IfNoneMatch: '*' });
+      return true;
+    } catch (error) {
+      if (isConflict(error)) return false;
+      if (!isMissing(error) && statusOf(error) !== 409) throw error;
+    }
+    // Amazon gives up an upload that has raced another, so one that is gone need not have won.
+    await describeObject(location);
+    return false;
   }
 
   /** Never rejects: what it leaves behind, `abortUploads` removes. */
@@ -74,57 +84,47 @@ export class Upload {
 
   async #upload(Body: Buffer, PartNumber: number): Promise<string> {
     const object = splitS3(this.#location);
-    this.#id ??= askS3((s3, options) => s3.createMultipartUpload(object, options)).then(
-      ({ UploadId }) => UploadId!,
-    );
+    this.#id ??= askS3('createMultipartUpload', object).then(({ UploadId }) => UploadId!);
     const input = { ...object, UploadId: await this.#id, PartNumber, Body };
     const effort = { patience: patienceFor(PARTS_AT_ONCE * Body.length) };
-    return (await askS3((s3, options) => s3.uploadPart(input, options), effort)).ETag!;
+    return (await askS3('uploadPart', input, effort)).ETag!;
   }
 }
 
-/** Gives an upload its name, and says whether the condition held. It may have been done before. */
-export async function complete(
-  location: string,
-  { id, parts }: Sealed,
-  condition: { readonly IfNoneMatch?: string } = {},
-): Promise<boolean> {
+/** Gives an upload a name that no other wants. False if both it and the object are missing. */
+export async function complete(location: string, sealed: Sealed): Promise<boolean> {
+  // The server forgets an upload that is complete.
+  const done = await unlessMissing(join(location, sealed));
+  return (done ?? (await unlessMissing(describeObject(location)))) !== undefined;
+}
+
+function join(location: string, { id, parts }: Sealed, condition?: object): Promise<unknown> {
   const Parts = parts.map((ETag, i) => ({ ETag, PartNumber: i + 1 }));
   const input = { ...splitS3(location), ...condition, UploadId: id, MultipartUpload: { Parts } };
-  try {
-    const request = askS3((s3, options) => s3.completeMultipartUpload(input, options), {
-      patience: parts.length,
-    });
-    // The server forgets an upload that is complete.
-    if ((await unlessMissing(request)) === undefined) await describeObject(location);
-    return true;
-  } catch (error) {
-    if (isConflict(error)) return false;
-    throw error;
-  }
+  return askS3('completeMultipartUpload', input, { patience: parts.length });
 }
 
 async function abort(object: { Bucket: string; Key: string }, UploadId: string): Promise<void> {
-  const input = { ...object, UploadId };
-  await unlessMissing(askS3((s3, options) => s3.abortMultipartUpload(input, options)));
+  await unlessMissing(askS3('abortMultipartUpload', { ...object, UploadId }));
 }
 
 /** Gives up the unfinished uploads to a folder, whose parts are paid for although no listing shows them. */
 export async function abortUploads(folder: string): Promise<void> {
   const { Bucket, start } = splitFolder(folder);
-  for (let from: object | undefined = {}; from !== undefined;) {
-    const input: { Bucket: string; Prefix: string } = { Bucket, Prefix: start, ...from };
-    const page = await askS3((s3, options) => s3.listMultipartUploads(input, options));
+  for (let from: { KeyMarker?: string; UploadIdMarker?: string } = {}; ;) {
+    const page = await askS3('listMultipartUploads', { Bucket, Prefix: start, ...from });
     for (const { Key = '', UploadId } of page.Uploads ?? []) {
       const isOwn = Key.startsWith(start) && !Key.includes('/', start.length);
       if (isOwn) await abort({ Bucket, Key }, UploadId!);
     }
     const { IsTruncated, NextKeyMarker: KeyMarker, NextUploadIdMarker: UploadIdMarker } = page;
-    from = IsTruncated ? { KeyMarker, UploadIdMarker } : undefined;
+    if (!IsTruncated) return;
+    if (KeyMarker === from.KeyMarker && UploadIdMarker === from.UploadIdMarker) throw cutShort();
+    from = { KeyMarker, UploadIdMarker };
   }
 }
 
-/** Makes an object of what `fill` appends, unless there is one. Says whether it did. */
+/** Makes an object of what `fill` appends, unless there is one. It answers as `publish` does. */
 export async function publishObject(
   location: string,
   fill: (append: (bytes: Uint8Array) => Promise<void>) => Promise<void>,

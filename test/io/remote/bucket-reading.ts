@@ -66,7 +66,10 @@ test('a listing takes every page, and asks only for what can match', async (t) =
     if (method === 'HEAD') return { status: 404 };
     const at = Number(new URLSearchParams(url!.split('?')[1]).get('continuation-token'));
     const more = `<IsTruncated>true</IsTruncated><NextContinuationToken>${at + 1}</NextContinuationToken>`;
-    const contents = at < keys.length ? `${more}<Contents><Key>${keys[at]}</Key></Contents>` : '';
+    const contents =
+      at < keys.length
+        ? `${more}<Contents><Key>${keys[at]}</Key></Contents>`
+        : '<IsTruncated>false</IsTruncated>';
     return { status: 200, body: Buffer.from(`<ListBucketResult>${contents}</ListBucketResult>`) };
   });
   const found = await listFiles(['**'], { cwd: folder });

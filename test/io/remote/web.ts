@@ -7,6 +7,8 @@ import { deflateSync, gzipSync } from 'node:zlib';
 import test, { type ExecutionContext } from 'ava';
 import { Dataset, readLines, type MillraceError, type WriteOptions } from '../../../src/index.ts';
 import { decodeImage } from '../../../src/kernels/image/index.ts';
+import { breakdown } from '../../../src/remote/failure.ts';
+import { readWhole } from '../../../src/remote/whole-file.ts';
 import { scene } from '../../kernels/image/pictures.ts';
 import { readSome } from '../../support/resume.ts';
 import { settingsFor } from '../../support/s3-settings.ts';
@@ -234,6 +236,20 @@ test('redirects are followed, and a password goes only to its own origin', async
   });
 });
 
+test('a redirect may name a file in UTF-8 without escapes', async (t) => {
+  const files = one('x', {}, 'é.txt');
+  const headers = { location: Buffer.from('/é.txt').toString('latin1') };
+  const { url } = await serve(t, (request) =>
+    request.url === '/old' ? { status: 302, headers } : files(request),
+  );
+  t.deepEqual(await readLines(`${url}/old`).toArray(HERE), ['x']);
+});
+
+test('a process that is out of descriptors has met a limit, and not a missing file', (t) => {
+  const thrown = Object.assign(new Error('connect EMFILE'), { code: 'EMFILE' });
+  t.like(breakdown(thrown), { kind: 'ERR_LIMIT', isTransient: true });
+});
+
 test('throttling is waited out, for as long as Retry-After says', async (t) => {
   const files = one('x');
   const times: number[] = [];
@@ -285,6 +301,16 @@ test.serial('a request that stalls is made again, before or in its body', async 
   });
   t.deepEqual(await readLines(`${server.url}/a.txt`).toArray(HERE), ['first', 'second']);
   t.regex(server.requests.at(-1)!.headers.range!, /^bytes=3-/);
+});
+
+test.serial('the time for which this thread is blocked does not count as a stall', async (t) => {
+  withSettings(t, { MILLRACE_STORAGE_TIMEOUT_MS: '150', MILLRACE_STORAGE_ATTEMPTS: '1' });
+  const files = one('x');
+  const { url } = await serve(t, (request) => {
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 270);
+    return files(request);
+  });
+  t.is(String(await readWhole(`${url}/a.txt`)), 'x');
 });
 
 test.serial('a server that never answers well gives a clear error', async (t) => {
