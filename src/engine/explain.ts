@@ -8,8 +8,8 @@ import { planFor, type CallsPlan, type Plan } from './planner.ts';
 /** Where and how the nodes of a stage run. */
 export interface Placement {
   readonly runsOn: Venue;
-  /** Absent where the user has left it to the engine. */
-  readonly concurrency?: number | undefined;
+  /** Absent where it is the default: 'auto' for kernels, and 1 for closures. */
+  readonly concurrency?: number | 'auto' | undefined;
   readonly ordered: boolean;
 }
 
@@ -66,7 +66,7 @@ function placementOf({ areKernels, concurrency, isOrdered }: CallsPlan): Placeme
   if (!areKernels && concurrency === 1) return HERE;
   return {
     runsOn: areKernels ? 'pool' : 'calling thread',
-    concurrency: concurrency === 'auto' ? undefined : concurrency,
+    concurrency: areKernels && concurrency === 'auto' ? undefined : concurrency,
     ordered: isOrdered,
   };
 }

@@ -148,6 +148,7 @@ test('explain shows the stages and where each runs', (t) => {
   t.is(
     Dataset.zip({ a: loaded.ignoreErrors().batch(2), b: Dataset.counter() })
       .map((x) => x, { concurrency: 2 })
+      .map((x) => x, { concurrency: 'auto' })
       .explain(),
     [
       'stage 1 (calling thread): range #1 > shuffle #2',
@@ -155,6 +156,7 @@ test('explain shows the stages and where each runs', (t) => {
       'stage 3 (calling thread): counter #1',
       'stage 4 from 2 and 3 (calling thread): zip #8',
       'stage 5 (calling thread, concurrency 2): map #9',
+      'stage 6 (calling thread, concurrency auto): map #10',
     ].join('\n'),
   );
 });
