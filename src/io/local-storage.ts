@@ -1,9 +1,9 @@
-import { close, fstatSync, openSync, read, type Stats } from 'node:fs';
+import { close, fstatSync, openSync, read, readSync, type Stats } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { promisify } from 'node:util';
 import { MillraceError } from '../errors.ts';
 import { identify } from './identity.ts';
-import type { Stamp, Storage, StoredFile, Version } from './storage.ts';
+import type { Ranges, Stamp, Storage, StoredFile, Version } from './storage.ts';
 
 const readAt = promisify(read);
 
@@ -71,10 +71,17 @@ class LocalFile implements StoredFile {
     return this.#descriptor.readExactly(offset, length);
   }
 
+  readJoined(ranges: Ranges): Promise<Buffer> {
+    return this.#descriptor.readJoined(ranges);
+  }
+
   close(): void {
     if (abandoned.unregister(this)) this.#descriptor.close();
   }
 }
+
+/** Small reads that have taken this long between them are waiting for a disk. */
+const SYNCHRONOUS_MS = 4;
 
 /**
  * A thread that is ended closes the descriptors that it has been given, but leaks those of the
@@ -90,22 +97,42 @@ class Descriptor {
   }
 
   async readExactly(offset: number, length: number): Promise<Buffer> {
+    const bytes = Buffer.allocUnsafeSlow(length);
+    await this.#fill(bytes, offset);
+    return bytes;
+  }
+
+  /**
+   * Cached bytes are read in a tenth of the time that a trip to libuv's threads takes, but a disk is
+   * quick only at reads that overlap. So they are synchronous for as long as they prove quick.
+   */
+  async readJoined({ starts, ends }: Ranges): Promise<Buffer> {
+    const bytes = Buffer.allocUnsafeSlow(
+      starts.reduce((sum, start, i) => sum + ends[i] - start, 0),
+    );
+    const deadline = performance.now() + SYNCHRONOUS_MS;
+    const waiting: Promise<void>[] = [];
+    for (let i = 0, at = 0; i < starts.length; i++) {
+      const length = ends[i] - starts[i];
+      const isQuick = this.#users > 0 && waiting.length === 0 && performance.now() < deadline;
+      if (!isQuick || readSync(this.number, bytes, at, length, starts[i]) < length) {
+        waiting.push(this.#fill(bytes.subarray(at, at + length), starts[i]));
+      }
+      at += length;
+    }
+    await Promise.all(waiting);
+    return bytes;
+  }
+
+  async #fill(bytes: Buffer, offset: number): Promise<void> {
     if (this.#users === 0) throw new Error('the file is closed.');
     this.#users++;
     try {
-      const bytes = Buffer.allocUnsafeSlow(length);
-      for (let filled = 0; filled < length;) {
-        const { bytesRead } = await readAt(
-          this.number,
-          bytes,
-          filled,
-          length - filled,
-          offset + filled,
-        );
+      for (let at = 0; at < bytes.length;) {
+        const { bytesRead } = await readAt(this.number, bytes, at, bytes.length - at, offset + at);
         if (bytesRead === 0) throw new Error('the file became shorter while it was being read.');
-        filled += bytesRead;
+        at += bytesRead;
       }
-      return bytes;
     } finally {
       this.close();
     }

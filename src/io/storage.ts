@@ -17,11 +17,19 @@ export interface Stamp extends Version {
   readonly isSequential?: boolean;
 }
 
+/** Range `i` has the bytes from `starts[i]` up to `ends[i]`. */
+export interface Ranges {
+  readonly starts: number[];
+  readonly ends: number[];
+}
+
 /** An open file, wherever it is kept. */
 export interface StoredFile {
   readonly stamp: Stamp;
   /** Exactly these bytes, which lie within its size, in memory that is never reused. */
   read(offset: number, length: number): Promise<Buffer>;
+  /** Many small ranges end to end, where that is quicker than a `read` for each. */
+  readJoined?(ranges: Ranges): Promise<Buffer>;
   /** The file from `start` on, where that is quicker than one read after another. */
   stream?(start: number): AsyncGenerator<Buffer, void>;
   /** Safe at any moment, and more than once. Later reads reject. */
@@ -42,6 +50,13 @@ export const OPENING_BYTES = 512 * 1024;
 
 /** What a decompressor is fed at once. */
 export const BLOCK_BYTES = 60 * 1024;
+
+/** The ranges' bytes end to end, in memory that is the caller's own. */
+export async function readJoined(file: StoredFile, ranges: Ranges): Promise<Buffer> {
+  if (file.readJoined !== undefined) return file.readJoined(ranges);
+  const reads = ranges.starts.map((start, i) => file.read(start, ranges.ends[i] - start));
+  return Buffer.concat(await Promise.all(reads));
+}
 
 /** The file from `start` on. The next block is read while the caller works on this one. */
 export async function* readBlocks(

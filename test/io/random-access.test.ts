@@ -13,7 +13,9 @@ import {
   readTFRecords,
   type MillraceError,
 } from '../../src/index.ts';
+import { linesFormat } from '../../src/io/lines/format.ts';
 import { localStorage } from '../../src/io/local-storage.ts';
+import { readJoined } from '../../src/io/storage.ts';
 import { frame } from '../../src/io/tfrecord/frame.ts';
 import { identity, trim } from '../support/kernels.ts';
 import { readSome } from '../support/resume.ts';
@@ -206,4 +208,41 @@ test('a kernel may make the paths of a reader', async (t) => {
   const reader = readLines(Dataset.of(` ${createFile(t, 'a.txt', lines.join('\n'))} `).map(trim));
   t.deepEqual(await reader.toArray({ threads: 2 }), lines);
   await checkShuffled(t, reader, 4000);
+});
+
+test('records that would run together once the gaps are closed keep their own bytes', async (t) => {
+  const lines = numbers(4000).map((i) => ['a\r', `${i}\n`, '\n', '\r\n'][i % 4]);
+  await checkShuffled(t, readLines(createFile(t, 'a.txt', lines.join(''))), 4000);
+  const folder = createTree(t);
+  await Dataset.range(400)
+    .map((i) => ({ __key__: `${i % 2}`, [i % 3 === 0 ? 'a' : 'b']: `${i}` }))
+    .write(folder, { format: 'webdataset' });
+  await checkShuffled(t, Dataset.load(folder), 400);
+});
+
+test.serial('scattered records are parsed many at a time', async (t) => {
+  const path = createFile(t, 'a.txt', numbers(3000).map(text).join('\n'));
+  const read = linesFormat.read.bind(linesFormat);
+  t.teardown(() => void (linesFormat.read = read));
+  let parses = 0;
+  linesFormat.read = (...span) => {
+    parses++;
+    return read(...span);
+  };
+  const dataset = readLines(path).globalShuffle({ seed }).take(60);
+  t.is((await dataset.toArray({ threads: 0 })).length, 60);
+  t.true(parses > 0 && parses < 15, `${parses} parses`);
+});
+
+test.serial('ranges are read whole from a slow disk too, and not past the end', async (t) => {
+  const path = createFile(t, 'a', '0123456789');
+  const file = await localStorage.open(path);
+  let now = 0;
+  performance.now = () => (now += 3);
+  t.teardown(() => Reflect.deleteProperty(performance, 'now'));
+  t.teardown(() => file.close());
+  const ranges = { starts: [1, 4, 8], ends: [3, 5, 10] };
+  t.is(String(await readJoined(file, ranges)), '12489');
+  writeFileSync(path, '01');
+  await t.throwsAsync(readJoined(file, ranges), { message: /became shorter/ });
 });

@@ -1,7 +1,9 @@
 import { firstAbove } from '../../search.ts';
+import { BLOCK_SPAN } from '../reading/part.ts';
 import type { Catalog, IndexedFile } from './catalog.ts';
-import type { Extent } from './file-index.ts';
-import type { FileVisits, PickRequest, Visit } from './picking.ts';
+import { placeIn, type Extent } from './file-index.ts';
+import type { FileVisits, PickRequest } from './picking.ts';
+import { readCostOf } from './splice.ts';
 
 /** What one task fetches: the sorted records from `start` up to `end`. */
 export interface Errand extends PickRequest {
@@ -10,9 +12,6 @@ export interface Errand extends PickRequest {
   readonly files: FileVisits[];
 }
 
-/** A read costs about as much as decoding this many bytes. */
-const READ_COST = 4096;
-const REMOTE_READ_COST = 64 * 1024;
 /** Some ten milliseconds of work. */
 const ERRAND_COST = 1024 * 1024;
 
@@ -36,27 +35,36 @@ export function planErrands({ files, firsts }: Catalog, records: Float64Array): 
     const first = firsts[number] + extent.first;
     const rows: number[] = [];
     while (records[next] < first + extent.length) rows.push(records[next++] - first);
-    const readCost = stamp!.edition ? REMOTE_READ_COST : READ_COST;
-    for (const visit of visitsTo(extent, rows, readCost)) {
-      errand.files.at(-1)!.visits.push(visit);
-      cost += readCost + visit.stop - visit.from.offset;
-    }
+    cost += addVisits(errand.files.at(-1)!, extent, rows);
     errand.end = next;
   }
   return errands;
 }
 
-/** A read for each row, unless one for the whole extent costs less. */
-function visitsTo(
-  { length, from, stop, placeOf }: Extent,
-  rows: number[],
-  readCost: number,
-): Visit[] {
-  const bytes = stop - from.offset;
-  if (!placeOf || rows.length * (readCost + bytes / length) > bytes) return [{ from, stop, rows }];
-  return rows.map((row) => ({
-    from: placeOf(row),
-    stop: row + 1 < length ? placeOf(row + 1).offset : stop,
-    rows: [0],
-  }));
+/** Gives about what it costs to fetch these rows, in bytes. */
+function addVisits({ stamp, visits }: FileVisits, extent: Extent, rows: number[]): number {
+  const { length, from, stop, offsetOf } = extent;
+  const readCost = readCostOf(stamp);
+  if (offsetOf === undefined) {
+    visits.push({ from, stop, rows });
+    return readCost + stop - from.offset;
+  }
+  let cost = 0;
+  for (const row of rows) {
+    const start = offsetOf(row);
+    const end = row + 1 < length ? offsetOf(row + 1) : stop;
+    const last = visits.at(-1);
+    let gap = Infinity;
+    // A parser refuses a record that is over the limit without reading all of it.
+    if (end - start > BLOCK_SPAN) visits.push({ from: placeIn(extent, row), stop: end, rows: [0] });
+    else if (last === undefined || 'rows' in last) {
+      visits.push({ from: placeIn(extent, row), starts: [start], ends: [end] });
+    } else {
+      gap = Math.abs(start - last.ends.at(-1)!);
+      last.starts.push(start);
+      last.ends.push(end);
+    }
+    cost += Math.min(gap, readCost) + end - start;
+  }
+  return cost;
 }

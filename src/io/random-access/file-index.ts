@@ -17,7 +17,9 @@ export interface Extent {
   readonly from: Place;
   readonly stop: number;
   /** Where a row starts, if the rows can be read one by one. */
-  readonly placeOf: ((row: number) => Place) | undefined;
+  readonly offsetOf: ((row: number) => number) | undefined;
+  /** The line that each row starts on, counted from that of `from`. */
+  readonly lines?: Int32Array | undefined;
 }
 
 /** Where the records of a file lie. */
@@ -28,9 +30,14 @@ export interface FileIndex {
   extentOf(record: number): Extent;
 }
 
+/** For an extent whose rows can be read one by one. */
+export function placeIn({ from, offsetOf, lines }: Extent, row: number): Place {
+  return { ...(lines && { line: from.line! + lines[row] }), offset: offsetOf!(row) };
+}
+
 export function sourceIn(path: string, index: FileIndex, record: number): ErrorSource {
-  const { first, placeOf } = index.extentOf(record);
-  return { path: publicName(path), ...placeOf?.(record - first) };
+  const extent = index.extentOf(record);
+  return { path: publicName(path), ...(extent.offsetOf && placeIn(extent, record - extent.first)) };
 }
 
 /** Unless the records are all of one size, the threads read through the file once. */
@@ -60,12 +67,9 @@ export function listedIndex(
 function extentFrom(first: number, { from, next, records }: Block): Extent {
   // Copies, since a view would keep the whole of a thread's answer.
   const [offsets, lines] = [records.offsets?.slice(), records.lines?.slice()];
-  const placeOf = (row: number): Place => ({
-    ...(lines && { line: from.line! + lines[row] }),
-    offset: from.offset + offsets![row],
-  });
+  const offsetOf = offsets && ((row: number): number => from.offset + offsets[row]);
   const { length } = records.column;
-  return { first, length, from, stop: next.offset, placeOf: offsets && placeOf };
+  return { first, length, from, stop: next.offset, offsetOf, lines };
 }
 
 function gridIndex(start: Place, grid: NonNullable<Preface<unknown>['grid']>): FileIndex {
@@ -76,10 +80,8 @@ function gridIndex(start: Place, grid: NonNullable<Preface<unknown>['grid']>): F
     extentOf(record) {
       const first = record - (record % rows);
       const length = Math.min(rows, count - first);
-      const placeOf = (row: number): Place => ({
-        offset: start.offset + (first + row) * recordBytes,
-      });
-      return { first, length, from: placeOf(0), stop: placeOf(length).offset, placeOf };
+      const offsetOf = (row: number): number => start.offset + (first + row) * recordBytes;
+      return { first, length, from: { offset: offsetOf(0) }, stop: offsetOf(length), offsetOf };
     },
   };
 }

@@ -11,9 +11,10 @@ import { PlainContents } from '../reading/contents.ts';
 import type { Format, OpenFile, Place, Problem } from '../reading/format.ts';
 import type { Stamp } from '../storage.ts';
 import { openFile } from '../stored-files.ts';
+import { parseSplice, splice, type Scattered } from './splice.ts';
 
 /** The records from a place on, of which those at `rows` are wanted. */
-export interface Visit {
+interface Visit {
   readonly from: Place;
   readonly stop: number;
   readonly rows: readonly number[];
@@ -23,7 +24,7 @@ export interface FileVisits {
   readonly path: string;
   readonly stamp: Stamp;
   readonly layout: unknown;
-  readonly visits: Visit[];
+  readonly visits: (Visit | Scattered)[];
 }
 
 /** Asks any thread for scattered records. */
@@ -39,6 +40,8 @@ export interface Picked {
 }
 
 type Outcome = Row | Omit<Problem, 'row'>;
+
+const problemOf = (error: unknown): Outcome => ({ code: codeOf(error), message: messageOf(error) });
 
 const allocateLoose: Allocator = (dtype, length) => markLoose(allocateOwned(dtype, length));
 
@@ -72,15 +75,34 @@ async function visitFile<Options extends FileOptions, Layout>(
   signal: AbortSignal | undefined,
 ): Promise<Outcome[]> {
   const opening = openFile(path, stamp, signal);
-  const outcomes = await Promise.all(
-    visits.map(async (visit) => {
-      try {
-        const contents = new PlainContents(path, await opening);
-        return await readVisit(format, { contents, options, layout: layout as Layout }, visit);
-      } catch (error) {
-        return visit.rows.map(() => ({ code: codeOf(error), message: messageOf(error) }));
+  const file = { options, layout: layout as Layout };
+
+  async function read(visit: Visit): Promise<Outcome[]> {
+    try {
+      const contents = new PlainContents(path, await opening);
+      return await readVisit(format, { ...file, contents }, visit);
+    } catch (error) {
+      return visit.rows.map(() => problemOf(error));
+    }
+  }
+
+  async function readScattered(records: Scattered): Promise<Outcome[]> {
+    const { from, starts, ends } = records;
+    try {
+      const rows = await parseSplice(format, file, await splice(path, await opening, records));
+      const outcomes: Outcome[] = [];
+      for (const [i, offset] of starts.entries()) {
+        outcomes[i] =
+          rows[i] ?? (await read({ from: { ...from, offset }, stop: ends[i], rows: [0] }))[0];
       }
-    }),
+      return outcomes;
+    } catch (error) {
+      return starts.map(() => problemOf(error));
+    }
+  }
+
+  const outcomes = await Promise.all(
+    visits.map((visit) => ('rows' in visit ? read(visit) : readScattered(visit))),
   );
   (await opening.catch(() => undefined))?.close();
   return outcomes.flat();
