@@ -27,7 +27,11 @@ const Kind = {
 } as const;
 
 export const MAX_DEPTH = 200;
-const LONE_SURROGATE = /\p{Surrogate}/u;
+const BYTE_ORDER_MARK = 0xfeff;
+
+/** Without its optional addon, msgpackr drops a byte order mark from the start of a long string. */
+const survivesUtf8 = (text: string): boolean =>
+  text.charCodeAt(0) !== BYTE_ORDER_MARK && text.isWellFormed();
 
 export class Unstorable extends Error {
   /** Filled while the stack unwinds. */
@@ -100,7 +104,7 @@ class Writer {
   write(value: unknown): unknown {
     if (Object.is(value, -0)) return [Kind.negativeZero];
     if (typeof value === 'string') {
-      return LONE_SURROGATE.test(value) ? [Kind.utf16, Buffer.from(value, 'utf16le')] : value;
+      return survivesUtf8(value) ? value : [Kind.utf16, Buffer.from(value, 'utf16le')];
     }
     if (typeof value === 'function' || typeof value === 'symbol') throw new Unstorable(show(value));
     if (typeof value !== 'object' || value === null) return value;

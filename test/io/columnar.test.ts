@@ -1,3 +1,4 @@
 import './columnar/damage.ts';
 import './columnar/datasets.ts';
 import './columnar/values.ts';
+import './libraries.ts';
