@@ -3,9 +3,9 @@ import zlib, { type ZlibOptions } from 'node:zlib';
 import { MillraceError } from '../errors.ts';
 import { cutShort, inflate, invalidData } from './inflate.ts';
 import { BLOCK_BYTES, readBlocks, type StoredFile } from './storage.ts';
+import { DESCRIPTOR_AT, FRAME_MAGIC, headerLength, parseFrameHeader, type FrameHeader } from './zstd-frame.ts';
 
 // The layout is that of RFC 8878, section 3.1.
-const FRAME_MAGIC = 0xfd_2f_b5_28;
 const SKIPPABLE_MAGIC = 0x18_4d_2a_50;
 const BLOCK_HEADER_BYTES = 3;
 const REPEATED_BYTE_BLOCK = 1;
@@ -13,6 +13,8 @@ const REPEATED_BYTE_BLOCK = 1;
 const READ_BYTES = 128 * 1024;
 /** The reference decoder's own default. */
 const MAX_WINDOW_BYTES = 128 * 1024 * 1024;
+/** fzstd drops the top bit of a longer distance, and copies the wrong bytes without a word. */
+const MAX_JAVASCRIPT_WINDOW_BYTES = 64 * 1024 * 1024;
 
 /** Node has this from 22.15. */
 const { createZstdDecompress } = zlib as {
@@ -31,20 +33,23 @@ export async function* readZstd(file: StoredFile): AsyncGenerator<Buffer, void> 
       await cursor.skip(8 + (await cursor.peek(8)).readUInt32LE(4));
     } else if (magic !== FRAME_MAGIC) {
       throw invalidData('zstd', 'unknown frame header');
-    } else if (createZstdDecompress === undefined) {
-      yield* decodeInJavaScript(readFrame(cursor));
     } else {
-      yield* inflate(createZstdDecompress({ chunkSize: BLOCK_BYTES }), readFrame(cursor), 'zstd');
+      const header = await peekHeader(cursor);
+      const blocks = readFrame(cursor, header);
+      yield* createZstdDecompress === undefined
+        ? decodeInJavaScript(blocks, header)
+        : inflate(createZstdDecompress({ chunkSize: BLOCK_BYTES }), blocks, 'zstd');
     }
   } while (await cursor.has(1));
 }
 
 /** A frame's blocks, the first with the frame's header and the last with its checksum. */
-async function* readFrame(cursor: Cursor): AsyncGenerator<Buffer, void> {
-  const descriptor = (await cursor.peek(5))[4];
-  const checksumBytes = descriptor & 0b100 ? 4 : 0;
-  let start = await checkFrameHeader(cursor, descriptor);
-  for (let isLast = false; !isLast; start = 0) {
+async function* readFrame(
+  cursor: Cursor,
+  { length, hasChecksum }: FrameHeader,
+): AsyncGenerator<Buffer, void> {
+  const checksumBytes = hasChecksum ? 4 : 0;
+  for (let start = length, isLast = false; !isLast; start = 0) {
     const contentStart = start + BLOCK_HEADER_BYTES;
     const header = (await cursor.peek(contentStart)).readUIntLE(start, BLOCK_HEADER_BYTES);
     isLast = (header & 1) === 1;
@@ -55,39 +60,45 @@ async function* readFrame(cursor: Cursor): AsyncGenerator<Buffer, void> {
   }
 }
 
-/** Gives the header's length. */
-async function checkFrameHeader(cursor: Cursor, descriptor: number): Promise<number> {
-  const isSingleSegment = (descriptor & 0b10_0000) !== 0;
-  const dictionaryStart = isSingleSegment ? 5 : 6;
-  const sizeStart = dictionaryStart + [0, 1, 2, 4][descriptor & 0b11];
-  const header = await cursor.peek(sizeStart + [isSingleSegment ? 1 : 0, 2, 4, 8][descriptor >> 6]);
-  if (header.subarray(dictionaryStart, sizeStart).some((byte) => byte !== 0)) {
+async function peekHeader(cursor: Cursor): Promise<FrameHeader> {
+  const descriptor = (await cursor.peek(DESCRIPTOR_AT + 1))[DESCRIPTOR_AT];
+  const header = parseFrameHeader(await cursor.peek(headerLength(descriptor)));
+  if (header.needsDictionary) {
     throw new MillraceError('ERR_UNSUPPORTED', 'the zstd data needs a dictionary.');
   }
-  const windowBytes = isSingleSegment
-    ? header.subarray(sizeStart).reduceRight((size, byte) => size * 256 + byte, 0)
-    : 2 ** (10 + (header[5] >> 3)) * (1 + (header[5] & 0b111) / 8);
-  if (windowBytes > MAX_WINDOW_BYTES) {
-    throw new MillraceError(
-      'ERR_LIMIT',
-      `the zstd data needs a window of ${windowBytes} bytes, and the most allowed is ` +
-        `${MAX_WINDOW_BYTES}. Compress it again with --long=27 or less.`,
-    );
-  }
-  return header.length;
+  if (header.windowBytes <= MAX_WINDOW_BYTES) return header;
+  throw tooWide(header, MAX_WINDOW_BYTES, 'Compress it again');
 }
 
-async function* decodeInJavaScript(frame: AsyncIterable<Buffer>): AsyncGenerator<Buffer, void> {
+function tooWide({ windowBytes }: FrameHeader, limit: number, remedy: string): MillraceError {
+  return new MillraceError(
+    'ERR_LIMIT',
+    `the zstd data needs a window of ${windowBytes} bytes, and the most allowed is ${limit}. ` +
+      `${remedy} with --long=${Math.log2(limit)} or less.`,
+  );
+}
+
+async function* decodeInJavaScript(
+  frame: AsyncIterable<Buffer>,
+  header: FrameHeader,
+): AsyncGenerator<Buffer, void> {
   const { Decompress } = await import('fzstd');
   const output: Buffer[] = [];
-  const decoder = new Decompress((bytes) => output.push(Buffer.from(bytes)));
+  let decoded = 0;
+  const decoder = new Decompress((bytes) => {
+    output.push(Buffer.from(bytes));
+    decoded += bytes.length;
+  });
   const decode = (block: Uint8Array, isFinal: boolean): Buffer[] => {
     try {
       decoder.push(block, isFinal);
     } catch (error) {
       throw invalidData('zstd', error);
     }
-    return output.splice(0);
+    // No match reaches further back than the start of its frame.
+    const reach = Math.min(header.windowBytes, header.contentBytes ?? decoded);
+    if (reach <= MAX_JAVASCRIPT_WINDOW_BYTES) return output.splice(0);
+    throw tooWide(header, MAX_JAVASCRIPT_WINDOW_BYTES, 'Use Node 22.15 or later, or compress it again');
   };
   for await (const block of frame) yield* decode(block, false);
   yield* decode(new Uint8Array(), true);

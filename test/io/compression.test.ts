@@ -1,4 +1,4 @@
-import { deflateSync, gzipSync } from 'node:zlib';
+import zlib, { deflateSync, gzipSync } from 'node:zlib';
 import test from 'ava';
 import { compressionOf } from '../../src/io/compression.ts';
 import { BLOCK_BYTES } from '../../src/io/storage.ts';
@@ -94,6 +94,15 @@ test('a zstd frame that needs a huge window or a dictionary is refused', async (
     const [record] = await readAll(createFile(t, 'a.zst', Buffer.from(frame, 'hex')));
     t.is<string, string>(failureOf(record).code, code);
   }
+});
+
+test('a window that the decoder in JavaScript would get wrong is refused', async (t) => {
+  // A window of 128 MiB and one block of text: with no size, and with a size of 100 MiB.
+  const read = (header: string) =>
+    readAll(createFile(t, 'a.zst', Buffer.from(`28b52ffd${header}210000610a620a`, 'hex')));
+  t.deepEqual(await read('0088'), ['a', 'b']);
+  const { code } = failureOf((await read('808800004006')).pop());
+  t.is(code, 'createZstdDecompress' in zlib ? 'ERR_DATA_LOSS' : 'ERR_LIMIT');
 });
 
 test('the short extensions of tar archives show their compression', (t) => {

@@ -1,7 +1,8 @@
 import zlib from 'node:zlib';
 import { asBuffer } from '../../tensor/dtypes.ts';
+import { FRAME_MAGIC, parseFrameHeader } from '../zstd-frame.ts';
 import { loadZstdWasm } from '../zstd-wasm.ts';
-import { ensure, within } from './limits.ts';
+import { ensure } from './limits.ts';
 
 /** Gives exactly `size` bytes or throws, and never takes memory for more. */
 export type Decompress = (input: Buffer, size: number) => Buffer;
@@ -64,20 +65,9 @@ async function loadZstd(): Promise<Expand> {
   if (zstdDecompressSync !== undefined) return throughZlib(zstdDecompressSync);
   const { decompress } = await loadZstdWasm();
   return (input, size) => {
+    ensure(input.readUInt32LE() === FRAME_MAGIC, 'it is not zstd data');
     // The decoder allocates whatever the frame declares.
-    ensure((zstdContentSize(input) ?? size) === size, 'its two sizes differ');
+    ensure((parseFrameHeader(input).contentBytes ?? size) === size, 'its two sizes differ');
     return decompress(input, { defaultHeapSize: size });
   };
-}
-
-/** RFC 8878, section 3.1.1.1. */
-function zstdContentSize(frame: Buffer): number | undefined {
-  ensure(frame.readUInt32LE() === 0xfd_2f_b5_28, 'it is not zstd data');
-  const descriptor = frame.readUInt8(4);
-  const isSingleSegment = (descriptor & 0b10_0000) !== 0;
-  const width = [isSingleSegment ? 1 : 0, 2, 4, 8][descriptor >> 6];
-  if (width === 0) return undefined;
-  const start = (isSingleSegment ? 5 : 6) + [0, 1, 2, 4][descriptor & 0b11];
-  const size = within(frame, start, width).reduceRight((sum, byte) => sum * 256 + byte, 0);
-  return width === 2 ? size + 256 : size;
 }
