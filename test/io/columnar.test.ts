@@ -1,3 +1,4 @@
+import './columnar/codecs.ts';
 import './columnar/damage.ts';
 import './columnar/datasets.ts';
 import './columnar/values.ts';

@@ -45,14 +45,14 @@ function throughZlib(expand: ZlibExpand): Expand {
 const LARGEST_WASM_SNAPPY_BYTES = 16 * 1024 * 1024;
 
 async function loadSnappy(): Promise<Expand> {
-  const { compressors } = await import('hyparquet-compressors');
+  const expandInWasm = (await import('hysnappy')).snappyUncompressor();
   const { snappyUncompress } = await import('hyparquet/src/snappy.js');
   return (input, size) => {
     // The decoder goes by the size in the data, and does not compare it with ours.
     const prefix = input.subarray(0, input.subarray(0, 5).findIndex((byte) => byte < 0x80) + 1);
     const declared = prefix.reduceRight((sum, byte) => sum * 0x80 + (byte & 0x7f), 0);
     ensure(declared === size, 'its two sizes differ');
-    if (size <= LARGEST_WASM_SNAPPY_BYTES) return compressors.SNAPPY!(input, size);
+    if (size <= LARGEST_WASM_SNAPPY_BYTES) return expandInWasm(input, size);
     const output = Buffer.alloc(size);
     snappyUncompress(input, output);
     return output;

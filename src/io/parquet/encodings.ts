@@ -184,6 +184,8 @@ function unpackDeltas<Output extends Int32Array | BigInt64Array>(
   const [block, miniblocks, count] = [header.varint(), header.varint(), header.varint()];
   const isSound = block > 0 && block <= MAX_DELTA_BLOCK && (block / miniblocks) % 8 === 0;
   ensure(isSound && count === output.length, 'its deltas have a wrong header');
+  // The format asks for multiples of 32, and with 64 bits hyparquet loses its place in any other.
+  ensure(output instanceof Int32Array || (block / miniblocks) % 32 === 0, 'its deltas are in odd groups');
   const reader = readerOf(bytes);
   deltaBinaryUnpack(reader, count, output);
   cursor.offset += reader.offset;
