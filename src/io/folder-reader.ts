@@ -1,5 +1,5 @@
-import { type Dirent, lstat, readdir, readdirSync, realpathSync, type Stats } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { type Dirent, lstat, readdir, readdirSync, realpathSync, stat, type Stats } from 'node:fs';
+import { dirname, resolve } from 'node:path';
 import type { MillraceError } from '../errors.ts';
 import { fileError, isAbsence, systemCodeOf } from '../file-error.ts';
 
@@ -24,7 +24,9 @@ export interface Walked {
   readonly failure: unknown;
   readonly readdir: (path: string, options: unknown, reply: Reply<Dirent[]>) => void;
   readonly lstat: (path: string, reply: Reply<Stats>) => void;
-  pathOf(match: string): string;
+  /** Follows a symbolic link, where there are any. */
+  readonly stat?: Walked['lstat'] | undefined;
+  readonly pathOf: (match: string) => string;
 }
 
 /**
@@ -47,7 +49,7 @@ export class FolderReader implements Walked {
   }
 
   pathOf(match: string): string {
-    return join(this.cwd, match);
+    return resolve(this.cwd, match);
   }
 
   /** As `fs.readdir` with file types, the one form that globby calls. */
@@ -58,11 +60,20 @@ export class FolderReader implements Walked {
 
   /** globby looks up a name with no wildcards, such as each of `{a,b}.txt`, without a walk. */
   readonly lstat = (path: string, reply: Reply<Stats>): void => {
-    lstat(path, (error, stats) => {
+    lstat(path, this.#noting(path, reply));
+  };
+
+  /** globby takes any link that it cannot follow for a broken one. */
+  readonly stat = (path: string, reply: Reply<Stats>): void => {
+    stat(path, this.#noting(path, reply));
+  };
+
+  #noting(path: string, reply: Reply<Stats>): Reply<Stats> {
+    return (error, stats) => {
       if (error !== null && !isAbsence(error)) this.failure ??= fileError(error, { path });
       reply(error, stats);
-    });
-  };
+    };
+  }
 
   #schedule(): void {
     if (this.#isScheduled || this.#requests.length === 0) return;
@@ -104,8 +115,9 @@ export class FolderReader implements Walked {
       const isStopped = signal?.aborted === true || this.failure !== undefined;
       if (!isStopped && !this.#closesLoop(path)) entries = list();
     } catch (error) {
-      // A folder nested too deep to be named is there all the same.
-      if (!isAbsence(error) || systemCodeOf(error) === 'ENAMETOOLONG') {
+      // A folder that is nested too deep to be named, or whose name is not UTF-8, is there all the same.
+      const isUnnamable = systemCodeOf(error) === 'ENAMETOOLONG' || path.includes('\uFFFD');
+      if (!isAbsence(error) || isUnnamable) {
         this.failure = fileError(error, { path });
       }
     }

@@ -1,6 +1,6 @@
 type Range = readonly [first: number, last: number];
 
-const TOKEN = /\\.|\[[!^]?\]?(?:\[:\w+:\]|\\[^/]|[^\]/])*\]|[?()|+"'`]|^!/g;
+const TOKEN = /\\.|\[[!^]?\]?(?:\[:\w+:\]|\\[^/]|[^\]/])*\]|[?()|+"'`]|(?<=^|[{,}])!/g;
 const MEMBER = /(\[:\w+:\])|(\\?.)(?:-(\\?.))?/gsu;
 const SURROGATES = '\uD800-\uDFFF';
 const ASTRAL: Range = [0x1_00_00, 0x10_ff_ff];

@@ -3,6 +3,7 @@ import type { Options as GlobbyOptions } from 'globby';
 import { invalidArgument, messageOf, MillraceError } from '../errors.ts';
 import { absoluteFolder, isHttp, isRemote, publicName } from '../remote/location.ts';
 import { FolderReader, type Walked } from './folder-reader.ts';
+import { hideLineBreaks, withLineBreaksHidden } from './line-breaks.ts';
 import { resolvePattern, statIfPresent, toLocation, type Glob, type Target } from './pattern.ts';
 
 export interface ListOptions {
@@ -94,9 +95,10 @@ async function addMatches(
   // Every pool thread loads this module, and few of them list files.
   const { globbyStream } = await import('globby');
   const reader = await readerFor(targets[0], globs, signal);
+  const { cwd, pathOf, ...fs } = withLineBreaksHidden(reader);
   const options: GlobbyOptions = {
-    cwd: reader.cwd,
-    fs: { readdir: reader.readdir, lstat: reader.lstat } as GlobbyOptions['fs'],
+    cwd,
+    fs: fs as GlobbyOptions['fs'],
     concurrency: CONCURRENCY,
     expandDirectories: false,
     extglob: false,
@@ -106,8 +108,8 @@ async function addMatches(
   };
   try {
     let count = 0;
-    for await (const match of globbyStream(globs, options)) {
-      files.add(reader.pathOf(match));
+    for await (const match of globbyStream(globs.map(hideLineBreaks), options)) {
+      files.add(pathOf(match));
       // A folder's matches arrive all at once, however many they are.
       count += 1;
       if (count % MATCHES_PER_TURN === 0) await nextTurn();

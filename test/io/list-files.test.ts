@@ -1,4 +1,5 @@
-import { symlinkSync } from 'node:fs';
+import fs, { mkdirSync, symlinkSync } from 'node:fs';
+import { syncBuiltinESMExports } from 'node:module';
 import { join, relative } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import test from 'ava';
@@ -43,6 +44,21 @@ test('punctuation that is no wildcard stands for itself anywhere in a glob', asy
       t.deepEqual(await listFiles([glob], { cwd }), [join(cwd, 'x', mark, `${mark}1${mark}`)]);
     }
   }
+});
+
+test('wildcards match names with line breaks', async (t) => {
+  const names = ['\na/\rb', 'a\r/b\n', 'a\u2028/\u2029'];
+  const cwd = join(createTree(t, names.map((name) => `x\n/${name}`)), 'x\n');
+  const paths = names.map((name) => join(cwd, name));
+  for (const glob of ['**', '*/*', '**/?*']) t.deepEqual(await listFiles([glob], { cwd }), paths);
+  t.deepEqual(await listFiles(['{\na,none}/{\rb,none}'], { cwd }), paths.slice(0, 1));
+});
+
+test('an alternative may start with an exclamation mark, or be an absolute path', async (t) => {
+  const cwd = createTree(t, ['!a', '!b/1', 'a']);
+  const paths = ['!a', '!b/1', 'a'].map((name) => join(cwd, name));
+  t.deepEqual(await listFiles(['{a,!a}', '{!b,c}/*'], { cwd }), paths);
+  t.deepEqual(await listFiles([`{${cwd},none}/a*`], { cwd }), paths.slice(2));
 });
 
 test('sorts by UTF-8 bytes, not UTF-16 units', async (t) => {
@@ -110,6 +126,27 @@ test('a folder that cannot be read fails the listing', async (t) => {
     code: 'ERR_NOT_FOUND',
     message: /^Cannot read .*ENAMETOOLONG/,
   });
+});
+
+test('a folder whose name is not UTF-8 fails the listing', async (t) => {
+  const cwd = createTree(t, ['a']);
+  mkdirSync(Buffer.concat([Buffer.from(join(cwd, 'caf')), Buffer.of(0xe9)]));
+  await t.throwsAsync(listFiles(['**'], { cwd }), { message: /^Cannot read .*caf\uFFFD/ });
+});
+
+test.serial('a link whose target cannot be reached fails the listing', async (t) => {
+  const cwd = createTree(t, ['a']);
+  symlinkSync('a', join(cwd, 'link'));
+  const { stat } = fs;
+  const replaceStat = (by: unknown) => {
+    Object.assign(fs, { stat: by });
+    syncBuiltinESMExports();
+  };
+  t.teardown(() => replaceStat(stat));
+  replaceStat((_path: string, reply: (error: Error) => void) =>
+    reply(Object.assign(new Error('stale handle'), { code: 'ESTALE' })),
+  );
+  await t.throwsAsync(listFiles(['*'], { cwd }), { message: /link: stale handle/ });
 });
 
 test('an abort rejects with its reason, before or during the listing', async (t) => {
