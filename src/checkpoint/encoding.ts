@@ -5,7 +5,7 @@ import type { Share } from '../graph/operator.ts';
 import type { Key } from '../random/seeds.ts';
 import { seal, unseal } from './envelope.ts';
 import type { Fingerprint } from './fingerprint.ts';
-import { fromStorable, toStorable, Unstorable } from './values.ts';
+import { fromStorable, toStorable, Unstorable, WHAT_IS_STORABLE } from './values.ts';
 import { packr } from './packr.ts';
 
 /** All that a restore needs. */
@@ -103,8 +103,7 @@ function storeState(op: string, state: unknown): unknown {
     if (!(error instanceof Unstorable)) throw error;
     throw new MillraceError(
       'ERR_UNSUPPORTED',
-      `save() cannot store what ${op} holds: ${error.path} is ${error.message}. It can store ` +
-        'primitives, arrays, plain objects, Maps, Sets, Dates, bytes, typed arrays and tensors.',
+      `save() cannot store what ${op} holds: ${error.path} is ${error.message}. ${WHAT_IS_STORABLE}`,
     );
   }
 }

@@ -11,7 +11,8 @@ export type Fingerprint = readonly (readonly [op: string, digest: string, kernel
 /** Gives the name that a kernel is exported under, where that is known. */
 export type KernelNames = (definition: KernelDefinition) => string | undefined;
 
-const MAX_CHANNEL_DEPTH = 3;
+/** How deep in a kernel's arguments shared memory is taken for a channel. */
+export const MAX_CHANNEL_DEPTH = 3;
 
 const paramDigests = new WeakMap<Node, string>();
 

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { mkdir, open, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
+import { systemCodeOf } from '../file-error.ts';
 
 /** Where a store keeps its files. */
 export interface StoreFolder {
@@ -14,8 +15,8 @@ export interface StoreFolder {
 
 export const localFolder: StoreFolder = {
   names: (folder) =>
-    readdir(folder).catch((error: NodeJS.ErrnoException) => {
-      if (error.code === 'ENOENT') return [];
+    readdir(folder).catch((error: unknown) => {
+      if (systemCodeOf(error) === 'ENOENT') return [];
       throw error;
     }),
   read: (path) => readFile(path),
@@ -55,7 +56,7 @@ export async function syncFolder(path: string): Promise<void> {
   try {
     await folder.sync();
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== 'EINVAL') throw error;
+    if (systemCodeOf(error) !== 'EINVAL') throw error;
   } finally {
     await folder.close();
   }

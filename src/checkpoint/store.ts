@@ -1,7 +1,8 @@
 import { fileURLToPath } from 'node:url';
 import { isUint8Array } from 'node:util/types';
 import { invalidArgument, messageOf, MillraceError, show } from '../errors.ts';
-import { checkOptionNames } from '../graph/params.ts';
+import { checkFunction } from '../graph/call.ts';
+import { checkOptionNames, integer } from '../graph/params.ts';
 import {
   absoluteFolder,
   checkRemote,
@@ -48,9 +49,7 @@ export class CheckpointStore {
     if (keep !== Infinity && !(Number.isInteger(keep) && keep >= 1)) {
       throw invalidArgument(`keep must be a positive integer or Infinity, but is ${show(keep)}.`);
     }
-    if (onDamaged !== undefined && typeof onDamaged !== 'function') {
-      throw invalidArgument(`onDamaged must be a function, but is ${show(onDamaged)}.`);
-    }
+    if (onDamaged !== undefined) checkFunction(onDamaged, 'onDamaged');
     this.#keep = keep;
     this.#onDamaged = onDamaged;
   }
@@ -63,7 +62,7 @@ export class CheckpointStore {
     if (!isUint8Array(bytes)) {
       throw invalidArgument(`save() needs the bytes from iterator.save(), but got ${show(bytes)}.`);
     }
-    if (step !== undefined) checkStep(step);
+    if (step !== undefined) integer('step', step, 0);
     const contents = toContents(bytes);
     await this.#inTurn(() => this.#write(contents, step));
   }
@@ -90,7 +89,7 @@ export class CheckpointStore {
 
   /** The checkpoint of one step. Its absence is an error: undefined would restart the run. */
   async get(step: number): Promise<Uint8Array> {
-    checkStep(step);
+    integer('step', step, 0);
     return this.#inTurn(async () => {
       const checkpoints = await this.#checkpoints();
       const found = checkpoints.find((entry) => entry.step === step);
@@ -170,12 +169,6 @@ function checkDirectory(directory: string | URL): string {
     'ERR_UNSUPPORTED',
     `Cannot keep checkpoints in ${publicName(path)}. Give a path or an s3:// URL.`,
   );
-}
-
-function checkStep(step: number): void {
-  if (!Number.isSafeInteger(step) || step < 0) {
-    throw invalidArgument(`step must be an integer of 0 or more, but is ${show(step)}.`);
-  }
 }
 
 /** A copy to write. An iterator's checkpoint stays as it is, so its file can be restored directly. */

@@ -1,7 +1,13 @@
 import { types } from 'node:util';
 import { deserialize, serialize } from 'node:v8';
 import { MillraceError, show } from '../errors.ts';
-import { ARRAY_CLASSES, dtypeOfArray, type DType, type PackedDType } from '../tensor/dtypes.ts';
+import {
+  ARRAY_CLASSES,
+  asBuffer,
+  dtypeOfArray,
+  type DType,
+  type PackedDType,
+} from '../tensor/dtypes.ts';
 import { extendPath, isRecord, setField, type FieldPath } from '../tensor/structure.ts';
 import { isTensor, Tensor } from '../tensor/tensor.ts';
 
@@ -33,6 +39,9 @@ const BYTE_ORDER_MARK = 0xfeff;
 const survivesUtf8 = (text: string): boolean =>
   text.charCodeAt(0) !== BYTE_ORDER_MARK && text.isWellFormed();
 
+export const WHAT_IS_STORABLE =
+  'It can store primitives, arrays, plain objects, Maps, Sets, Dates, bytes, typed arrays and tensors.';
+
 export class Unstorable extends Error {
   /** Filled while the stack unwinds. */
   readonly keys: (string | number)[] = [];
@@ -58,9 +67,6 @@ export function toStorable(value: unknown, { takesClones = false } = {}): unknow
 export function fromStorable(stored: unknown): unknown {
   return new Reader().read(stored);
 }
-
-const bytesOf = ({ buffer, byteOffset, byteLength }: ArrayBufferView): Buffer =>
-  Buffer.from(buffer, byteOffset, byteLength);
 
 const ownMemory = (bytes: unknown): ArrayBuffer => new Uint8Array(bytes as Uint8Array).buffer;
 
@@ -159,7 +165,7 @@ class Writer {
   #writeBuiltIn(value: object): unknown {
     const dtype = dtypeOfArray(value);
     if (dtype !== undefined && value.constructor === ARRAY_CLASSES[dtype]) {
-      return [Kind.typedArray, dtype, bytesOf(value as ArrayBufferView)];
+      return [Kind.typedArray, dtype, asBuffer(value as ArrayBufferView)];
     }
     switch (value.constructor) {
       case Map:
@@ -175,9 +181,9 @@ class Writer {
       case ArrayBuffer:
         return [Kind.arrayBuffer, Buffer.from(value as ArrayBuffer)];
       case Uint8ClampedArray:
-        return [Kind.clampedArray, bytesOf(value as ArrayBufferView)];
+        return [Kind.clampedArray, asBuffer(value as ArrayBufferView)];
       case DataView:
-        return [Kind.dataView, bytesOf(value as ArrayBufferView)];
+        return [Kind.dataView, asBuffer(value as ArrayBufferView)];
       default:
         throw new Unstorable(describeClass(value));
     }

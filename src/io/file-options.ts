@@ -1,4 +1,5 @@
 import { invalidArgument, show } from '../errors.ts';
+import { oneOf } from '../graph/params.ts';
 import { type Compression, COMPRESSIONS } from './compression.ts';
 
 /** The options that every file format takes. */
@@ -13,12 +14,7 @@ export const DEFAULT_MAX_RECORD_BYTES = 64 * 1024 * 1024;
 
 /** Gives back only the options that are set. */
 export function checkFileOptions({ compression, maxRecordBytes }: FileOptions): FileOptions {
-  if (compression !== undefined && !COMPRESSIONS.includes(compression)) {
-    throw invalidArgument(
-      `compression must be one of ${COMPRESSIONS.map(show).join(', ')}, ` +
-        `but is ${show(compression)}.`,
-    );
-  }
+  if (compression !== undefined) oneOf('compression', compression, COMPRESSIONS);
   if (maxRecordBytes !== undefined && !isLimit(maxRecordBytes)) {
     throw invalidArgument(
       `maxRecordBytes must be a positive integer or Infinity, but is ${show(maxRecordBytes)}.`,

@@ -24,7 +24,9 @@ export function withLineBreaksHidden(walked: Walked): Omit<Walked, 'failure'> {
   return {
     cwd: hideLineBreaks(walked.cwd),
     readdir: (path, options, reply) =>
-      walked.readdir(reveal(path), options, (error, entries) => reply(error, entries.map(disguise))),
+      walked.readdir(reveal(path), options, (error, entries) =>
+        reply(error, entries.map(disguise)),
+      ),
     lstat: (path, reply) => walked.lstat(reveal(path), reply),
     stat: stat && ((path, reply) => stat(reveal(path), reply)),
     pathOf: (match) => walked.pathOf(reveal(match)),

@@ -3,7 +3,13 @@ import zlib, { type ZlibOptions } from 'node:zlib';
 import { MillraceError } from '../errors.ts';
 import { cutShort, inflate, invalidData } from './inflate.ts';
 import { BLOCK_BYTES, readBlocks, type StoredFile } from './storage.ts';
-import { DESCRIPTOR_AT, FRAME_MAGIC, headerLength, parseFrameHeader, type FrameHeader } from './zstd-frame.ts';
+import {
+  DESCRIPTOR_AT,
+  FRAME_MAGIC,
+  headerLength,
+  parseFrameHeader,
+  type FrameHeader,
+} from './zstd-frame.ts';
 
 // The layout is that of RFC 8878, section 3.1.
 const SKIPPABLE_MAGIC = 0x18_4d_2a_50;
@@ -98,7 +104,11 @@ async function* decodeInJavaScript(
     // No match reaches further back than the start of its frame.
     const reach = Math.min(header.windowBytes, header.contentBytes ?? decoded);
     if (reach <= MAX_JAVASCRIPT_WINDOW_BYTES) return output.splice(0);
-    throw tooWide(header, MAX_JAVASCRIPT_WINDOW_BYTES, 'Use Node 22.15 or later, or compress it again');
+    throw tooWide(
+      header,
+      MAX_JAVASCRIPT_WINDOW_BYTES,
+      'Use Node 22.15 or later, or compress it again',
+    );
   };
   for await (const block of frame) yield* decode(block, false);
   yield* decode(new Uint8Array(), true);

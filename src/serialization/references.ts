@@ -1,3 +1,4 @@
+import { MAX_CHANNEL_DEPTH } from '../checkpoint/fingerprint.ts';
 import { invalidArgument, MillraceError } from '../errors.ts';
 import { kernelOf, type KernelDefinition } from '../graph/functions.ts';
 import { definitionFromSource } from '../kernels/inline.ts';
@@ -9,9 +10,6 @@ import type { KernelLocation } from './format.ts';
 import type { KernelRoot } from './kernel-root.ts';
 import type { Admitter } from './load.ts';
 import type { Referrer } from './store.ts';
-
-/** As deep as a fingerprint takes shared memory for a channel. */
-const CHANNEL_DEPTH = 3;
 
 export function referrer(root: KernelRoot): Referrer {
   return (fn, param) => {
@@ -35,7 +33,7 @@ export function referrer(root: KernelRoot): Referrer {
 
 function holdsSharedMemory(value: unknown, depth = 0): boolean {
   if (ArrayBuffer.isView(value)) return value.buffer instanceof SharedArrayBuffer;
-  if (depth === CHANNEL_DEPTH || !(Array.isArray(value) || isRecord(value))) return false;
+  if (depth === MAX_CHANNEL_DEPTH || !(Array.isArray(value) || isRecord(value))) return false;
   return Object.values(value).some((part) => holdsSharedMemory(part, depth + 1));
 }
 

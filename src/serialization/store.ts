@@ -1,4 +1,4 @@
-import { TooDeep, Unstorable } from '../checkpoint/values.ts';
+import { TooDeep, Unstorable, WHAT_IS_STORABLE } from '../checkpoint/values.ts';
 import { MillraceError } from '../errors.ts';
 import { labelOf, nodesOf } from '../graph/node.ts';
 import type { Node } from '../graph/operator.ts';
@@ -60,6 +60,6 @@ function cannotStore(path: string, problem: Unstorable): MillraceError {
   if (problem instanceof TooDeep) return new MillraceError('ERR_LIMIT', found);
   const advice = problem.message.endsWith(' of Dataset')
     ? 'Join datasets with concat, zip, chooseFrom or sampleFrom, or build them in a kernel.'
-    : 'It can store primitives, arrays, plain objects, Maps, Sets, Dates, bytes, typed arrays and tensors.';
+    : WHAT_IS_STORABLE;
   return new MillraceError('ERR_INVALID_ARGUMENT', `${found} ${advice}`);
 }

@@ -163,8 +163,8 @@ const refusals: [act: () => unknown, message: string][] = [
   [() => sample.node(1 as never), "A node's name is a string, but got 1."],
   [() => sample.fanOut('in', '0' as never), "A port is a whole number from -1 up, but got '0'."],
   [() => sample.prune('in' as never), "prune takes a list of names, but got 'in'."],
-  [() => sample.validate({} as never), 'validate takes a function of a node, but got {}.'],
-  [() => sample.bypass('in' as never), "bypass takes a function of a node, but got 'in'."],
+  [() => sample.validate({} as never), 'The argument of validate must be a function, but got {}.'],
+  [() => sample.bypass('in' as never), "The argument of bypass must be a function, but got 'in'."],
   [() => graphOf('a', 'x a', 'b x:1').bypass(isPicked), 'Cannot bypass "x": "b" reads its port 1'],
   [() => graphOf('a', 'x ^a', 'b x').bypass(isPicked), 'it has no input 0 to pass on.'],
 ];

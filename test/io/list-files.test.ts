@@ -48,7 +48,13 @@ test('punctuation that is no wildcard stands for itself anywhere in a glob', asy
 
 test('wildcards match names with line breaks', async (t) => {
   const names = ['\na/\rb', 'a\r/b\n', 'a\u2028/\u2029'];
-  const cwd = join(createTree(t, names.map((name) => `x\n/${name}`)), 'x\n');
+  const cwd = join(
+    createTree(
+      t,
+      names.map((name) => `x\n/${name}`),
+    ),
+    'x\n',
+  );
   const paths = names.map((name) => join(cwd, name));
   for (const glob of ['**', '*/*', '**/?*']) t.deepEqual(await listFiles([glob], { cwd }), paths);
   t.deepEqual(await listFiles(['{\na,none}/{\rb,none}'], { cwd }), paths.slice(0, 1));

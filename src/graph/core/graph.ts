@@ -1,4 +1,5 @@
 import { invalidArgument, MillraceError, show } from '../../errors.ts';
+import { checkFunction } from '../call.ts';
 import { bypassedInputs } from './bypass.ts';
 import { Consumers } from './consumers.ts';
 import { checkNode, invalidGraph, link, type Links } from './links.ts';
@@ -25,11 +26,6 @@ export interface Edge {
 type Arity<Params> = (node: GraphNode<Params>) => number | undefined;
 
 const LONGEST_SHOWN_CYCLE = 10;
-
-function checkFunction(method: string, value: unknown): void {
-  if (typeof value === 'function') return;
-  throw invalidArgument(`${method} takes a function of a node, but got ${show(value)}.`);
-}
 
 /** Named nodes and the edges between them. It never changes, and nothing in it recurses on depth. */
 export class Graph<Params = unknown> {
@@ -121,7 +117,7 @@ export class Graph<Params = unknown> {
    * node's input `i`, and gains a control input for whatever else it waited for through it.
    */
   bypass(picks: (node: GraphNode<Params>) => boolean): Graph<Params> {
-    checkFunction('bypass', picks);
+    checkFunction(picks, 'The argument of bypass');
     const isPicked = this.#nodes.map((node) => picks(node));
     const changed = bypassedInputs(this.#nodes, this.#links, this.#orderAll(), isPicked);
     const kept: GraphNode<Params>[] = [];
@@ -142,7 +138,7 @@ export class Graph<Params = unknown> {
   }
 
   #checkArity(arity: Arity<Params>): void {
-    checkFunction('validate', arity);
+    checkFunction(arity, 'The argument of validate');
     const { starts, ports } = this.#links;
     this.#nodes.forEach((node, i) => {
       const expected = arity(node);

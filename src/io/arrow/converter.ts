@@ -1,6 +1,6 @@
 import { Type, UnionMode, type UnionType } from '@uwdata/flechette';
 import { recordColumn, valueAt, valueColumn, type Column } from '../../tensor/table/column.ts';
-import { lists, pairs, pick, tabulate } from '../columnar/compose.ts';
+import { lists, listsOf, pairs, pick, tabulate } from '../columnar/compose.ts';
 import { checkExpansion, checkLimit, ensure, MAX_VALUES, within } from '../columnar/limits.ts';
 import { bitsIn, numbersIn, textOf } from '../columnar/scalars.ts';
 import { distinct } from '../columnar/selection.ts';
@@ -144,10 +144,6 @@ export class Converter {
       return valueAt(member, at);
     });
   }
-}
-
-function listsOf(items: Column, offsets: Int32Array): Column {
-  return lists(items, offsets.subarray(0, -1), offsets.subarray(1));
 }
 
 function lookUp(dictionary: Column | undefined, indices: Int32Array, isValid?: Uint8Array): Column {

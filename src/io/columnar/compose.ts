@@ -41,6 +41,11 @@ export function lists(items: Column, starts: Int32Array, ends: Int32Array): Colu
   });
 }
 
+/** Lists that lie end to end. `offsets` has an entry more than there are lists. */
+export function listsOf(items: Column, offsets: Int32Array): Column {
+  return lists(items, offsets.subarray(0, -1), offsets.subarray(1));
+}
+
 export function pairs(keys: Column, values: Column): Column {
   ensure(keys.length === values.length, 'a map has unequal numbers of keys and values');
   return tabulate(keys.length, (row) => [valueAt(keys, row), valueAt(values, row)]);

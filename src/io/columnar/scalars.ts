@@ -8,6 +8,7 @@ import {
   valueColumn,
   type Column,
 } from '../../tensor/table/column.ts';
+import { asNumbers, widenHalves } from '../numbers.ts';
 import { checkLimit, ensure, within } from './limits.ts';
 
 /** Values that lie end to end. `offsets` ascends from 0, and has an entry more than there are values. */
@@ -21,13 +22,8 @@ export const NOT_UTF8 = Object.freeze({});
 
 const MAX_DECIMAL_DIGITS = 1000;
 
-/** A view of the bytes, or a copy where they are not aligned. */
 export function numbersIn(bytes: Buffer, dtype: NumericDType, count: number): TypedArray {
-  const ArrayClass = ARRAY_CLASSES[dtype];
-  const stored = within(bytes, 0, count * ArrayClass.BYTES_PER_ELEMENT);
-  const isAligned = stored.byteOffset % ArrayClass.BYTES_PER_ELEMENT === 0;
-  const { buffer, byteOffset } = isAligned ? stored : new Uint8Array(stored);
-  return new ArrayClass(buffer, byteOffset, count);
+  return asNumbers(within(bytes, 0, count * ARRAY_CLASSES[dtype].BYTES_PER_ELEMENT), dtype);
 }
 
 /** A byte for each bit, the least significant first. */
@@ -74,15 +70,7 @@ function splitsCharacter({ bytes, offsets }: Strings): boolean {
 
 export function halfFloats(bytes: Buffer, count: number): Column {
   const halves = numbersIn(bytes, 'uint16', count) as Uint16Array;
-  return scalarColumn('float32', new Float32Array(halves).map(widen));
-}
-
-function widen(half: number): number {
-  const sign = half >> 15 ? -1 : 1;
-  const exponent = (half >> 10) & 0x1f;
-  const fraction = half & 0x3ff;
-  if (exponent === 0x1f) return fraction === 0 ? sign * Infinity : NaN;
-  return sign * (exponent === 0 ? fraction * 2 ** -24 : (0x400 + fraction) * 2 ** (exponent - 25));
+  return scalarColumn('float32', widenHalves(halves));
 }
 
 /** Two's complement, with the most significant byte first. */

@@ -1,12 +1,6 @@
 import { Packr, RESERVE_START_SPACE } from 'msgpackr';
 import { fromStorable, toStorable } from '../../checkpoint/values.ts';
-import {
-  ARRAY_CLASSES,
-  asBuffer,
-  type NumericDType,
-  type PackedDType,
-  type TypedArray,
-} from '../../tensor/dtypes.ts';
+import { asBuffer, type NumericDType, type PackedDType } from '../../tensor/dtypes.ts';
 import {
   recordColumn,
   textColumn,
@@ -15,6 +9,7 @@ import {
   type Column,
   type RaggedColumn,
 } from '../../tensor/table/column.ts';
+import { asNumbers } from '../numbers.ts';
 import { HEADER_BYTES } from './block.ts';
 
 /**
@@ -70,14 +65,14 @@ function cutsOf({ ends }: Stretches): Buffer {
 function load(stored: Stored): Column {
   switch (stored[0]) {
     case 'scalars': {
-      const data = arrayOf(stored[1], stored[2]);
+      const data = asNumbers(stored[2], stored[1]);
       return { kind: 'fixed', length: data.length, dtype: stored[1], shape: [], data };
     }
     case 'vectors': {
       const [, form, dtype, data, cuts] = stored;
       const { starts, ends } = stretchesOf(cuts);
       const { length } = starts;
-      return { kind: 'ragged', length, form, dtype, data: arrayOf(dtype, data), starts, ends };
+      return { kind: 'ragged', length, form, dtype, data: asNumbers(data, dtype), starts, ends };
     }
     case 'strings': {
       const { starts, ends } = stretchesOf(stored[2]);
@@ -93,14 +88,6 @@ function load(stored: Stored): Column {
 }
 
 function stretchesOf(bytes: Buffer): Stretches {
-  const cuts = arrayOf('int32', bytes) as Int32Array;
+  const cuts = asNumbers(bytes, 'int32') as Int32Array;
   return { starts: cuts.subarray(0, -1), ends: cuts.subarray(1) };
-}
-
-/** A view where the bytes happen to be aligned, and else a copy. */
-function arrayOf(dtype: PackedDType, bytes: Buffer): TypedArray {
-  const ArrayClass = ARRAY_CLASSES[dtype];
-  const size = ArrayClass.BYTES_PER_ELEMENT;
-  const { buffer, byteOffset } = bytes.byteOffset % size === 0 ? bytes : new Uint8Array(bytes);
-  return new ArrayClass(buffer, byteOffset, bytes.length / size);
 }

@@ -1,14 +1,9 @@
-import {
-  allocateOwned,
-  ARRAY_CLASSES,
-  asBuffer,
-  viewOf,
-  type TypedArray,
-} from '../../tensor/dtypes.ts';
+import { asBuffer, viewOf, type TypedArray } from '../../tensor/dtypes.ts';
 import { sizeOf } from '../../tensor/nested.ts';
 import { columnOf } from '../../tensor/table/builder.ts';
 import { recordColumn, valueColumn, type Column } from '../../tensor/table/column.ts';
 import { Tensor } from '../../tensor/tensor.ts';
+import { asNumbers, widenHalves } from '../numbers.ts';
 import type { ItemType, NumberType, StringType, StructType } from './item-type.ts';
 import { copyStrided } from './strides.ts';
 
@@ -32,35 +27,12 @@ export function decodeRows(type: ItemType, rows: Rows, badRows: Set<number>): Co
 }
 
 function decodeNumbers({ dtype, size, isBigEndian }: NumberType, bytes: Buffer): TypedArray {
-  const count = bytes.length / size;
-  if (dtype === 'float16') {
-    const [view, data] = [viewOf(bytes), new Float32Array(count)];
-    for (let i = 0; i < count; i++) data[i] = widen(view.getUint16(2 * i, !isBigEndian));
-    return data;
-  }
-  const isSwapped = isBigEndian && size > 1;
-  if (!isSwapped && bytes.byteOffset % size === 0) {
-    return new ARRAY_CLASSES[dtype](bytes.buffer, bytes.byteOffset, count);
-  }
-  const data = allocateOwned(dtype, count);
-  const copy = asBuffer(data);
-  copy.set(bytes);
-  if (isSwapped) copy[SWAPS[size as keyof typeof SWAPS]]();
-  return data;
-}
-
-/** The worth of the last bit of a float16, by its sign and exponent. */
-const HALF_UNITS = Float64Array.from(
-  { length: 64 },
-  (_, top) => (top < 32 ? 1 : -1) * 2 ** (Math.max(1, top % 32) - 25),
-);
-
-function widen(half: number): number {
-  const exponent = (half >> 10) & 31;
-  const fraction = half & 1023;
-  const unit = HALF_UNITS[half >> 10];
-  if (exponent === 31) return fraction === 0 ? unit * Infinity : NaN;
-  return unit * (exponent === 0 ? fraction : 1024 + fraction);
+  // The bytes may be read again, so only a copy is swapped.
+  const ordered =
+    isBigEndian && size > 1 ? asBuffer(new Uint8Array(bytes))[SWAPS[size as keyof typeof SWAPS]]() : bytes;
+  return dtype === 'float16'
+    ? widenHalves(asNumbers(ordered, 'uint16') as Uint16Array)
+    : asNumbers(ordered, dtype);
 }
 
 /** An array of structs becomes a record of arrays. */

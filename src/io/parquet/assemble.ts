@@ -1,5 +1,5 @@
 import { recordColumn, valueAt, type Column } from '../../tensor/table/column.ts';
-import { lists, pairs, tabulate } from '../columnar/compose.ts';
+import { listsOf, pairs, tabulate } from '../columnar/compose.ts';
 import { ensure } from '../columnar/limits.ts';
 import { distinct } from '../columnar/selection.ts';
 import type { Entries } from './page.ts';
@@ -24,7 +24,7 @@ export function assemble(shape: Shape, length: number, entries: Map<Leaf, Entrie
   if (shape.kind === 'repeated') {
     const offsets = listOffsets(shape, length, levels);
     const items = assemble(shape.inner, offsets[length], entries);
-    return lists(items, offsets.subarray(0, -1), offsets.subarray(1));
+    return listsOf(items, offsets);
   }
   const hasGaps = levels.values.length < levels.definitions.length;
   if (!hasGaps) return assemble(shape.inner, length, entries);

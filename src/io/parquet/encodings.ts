@@ -1,7 +1,7 @@
 import { constants, isUtf8 } from 'node:buffer';
 import type { Encoding } from 'hyparquet';
 import { deltaBinaryUnpack } from 'hyparquet/src/delta.js';
-import { asBuffer } from '../../tensor/dtypes.ts';
+import { asBuffer, viewOf } from '../../tensor/dtypes.ts';
 import {
   areLongStrings,
   bytesColumn,
@@ -81,7 +81,7 @@ export function decodeTexts(encoded: Encoded): Column {
 
 /** One call checks them all, while the lengths between them are set to zero. */
 function areUtf8(page: Buffer, { length, starts, ends }: RaggedColumn): boolean {
-  const { view } = readerOf(page);
+  const view = viewOf(page);
   for (let i = 0; i < length; i++) view.setInt32(starts[i] - 4, 0);
   const isValid = page.length <= constants.MAX_STRING_LENGTH && isUtf8(page);
   for (let i = 0; i < length; i++) view.setInt32(starts[i] - 4, ends[i] - starts[i], true);
@@ -103,7 +103,7 @@ function interleave(streams: Buffer, width: number): Buffer {
 /** Each follows its length. */
 function plainStretches(page: Buffer, count: number): [starts: Int32Array, ends: Int32Array] {
   ensure(count * 4 <= page.length, 'it ends too soon');
-  const { view } = readerOf(page);
+  const view = viewOf(page);
   const starts = new Int32Array(count);
   const ends = new Int32Array(count);
   for (let i = 0, at = 0; i < count; i++) {
@@ -185,7 +185,10 @@ function unpackDeltas<Output extends Int32Array | BigInt64Array>(
   const isSound = block > 0 && block <= MAX_DELTA_BLOCK && (block / miniblocks) % 8 === 0;
   ensure(isSound && count === output.length, 'its deltas have a wrong header');
   // The format asks for multiples of 32, and with 64 bits hyparquet loses its place in any other.
-  ensure(output instanceof Int32Array || (block / miniblocks) % 32 === 0, 'its deltas are in odd groups');
+  ensure(
+    output instanceof Int32Array || (block / miniblocks) % 32 === 0,
+    'its deltas are in odd groups',
+  );
   const reader = readerOf(bytes);
   deltaBinaryUnpack(reader, count, output);
   cursor.offset += reader.offset;

@@ -18,8 +18,8 @@ export const parquetFormat: Format<ColumnarOptions, ParquetLayout> = {
   spec: () => undefined,
   async open(contents, options) {
     const layout = { id: randomUUID() };
-    const { runs } = await (await load()).planOf({ contents, options, layout });
-    const [offset = 0, ...boundaries] = runs.map((run) => run.offset);
+    const { offsets } = await (await load()).planOf({ contents, options, layout });
+    const [offset = 0, ...boundaries] = offsets;
     return { layout, start: { offset }, boundaries };
   },
   read: async (file, from) => (await load()).readRun(file, from),

@@ -1,5 +1,6 @@
+import { viewOf } from '../../tensor/dtypes.ts';
 import { ensure } from '../columnar/limits.ts';
-import { Cursor, readerOf } from './cursor.ts';
+import { Cursor } from './cursor.ts';
 
 // Parquet's mix of repeated values and packed bits. Levels and dictionary indices all pass through
 // here, and hyparquet's decoder is slower and trusts the length of each run.
@@ -16,7 +17,7 @@ export function unpackHybrid<Output extends Uint8Array | Int32Array>(
   ensure(width <= 32, 'its values are too wide');
   if (width === 0) return output;
   const cursor = new Cursor(bytes);
-  const { view } = readerOf(bytes);
+  const view = viewOf(bytes);
   for (let at = 0; at < output.length;) {
     const header = cursor.varint();
     const isPacked = header % 2 === 1;

@@ -6,8 +6,6 @@ import { leavesOf, shapeOfSchema, type Shape } from './schema.ts';
 
 /** Rows of one row group that are decoded together. */
 export interface Run {
-  /** Stands for the run in a place. It lies about as far into the file as the run's rows do. */
-  readonly offset: number;
   readonly group: number;
   readonly chunks: readonly Chunk[];
   readonly first: number;
@@ -19,6 +17,8 @@ export interface Plan {
   readonly names: readonly string[];
   readonly shapes: readonly Shape[];
   readonly runs: readonly Run[];
+  /** Each stands for its run in a place, and lies about as far into the file as the run's rows do. */
+  readonly offsets: readonly number[];
 }
 
 // Checkpoints hold the offsets of runs, so these never change.
@@ -42,6 +42,7 @@ export function makePlan(footer: FileMetaData, size: number, columns?: readonly 
   ensure(total === footer.num_rows || footer.num_rows === 0n, 'its counts of rows differ');
 
   const runs: Run[] = [];
+  const offsets: number[] = [];
   let offset = 0;
   groups.forEach(({ columns: stored, num_rows: storedRows }, group) => {
     const rows = Number(storedRows);
@@ -55,11 +56,12 @@ export function makePlan(footer: FileMetaData, size: number, columns?: readonly 
     const share = (whole: number, parts: number) => Math.floor((whole * parts) / count);
     for (let i = 0; i < count; i++) {
       const [first, last] = [share(rows, i), share(rows, i + 1)];
-      runs.push({ offset: offset + share(bytes, i), group, chunks, first, last });
+      runs.push({ group, chunks, first, last });
+      offsets.push(offset + share(bytes, i));
     }
     offset += bytes;
   });
-  return { names: selected.map(({ name }) => name), shapes, runs };
+  return { names: selected.map(({ name }) => name), shapes, runs, offsets };
 }
 
 function countRuns(chunks: readonly Chunk[], rows: number): number {

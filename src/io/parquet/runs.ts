@@ -1,4 +1,5 @@
 import { MillraceError, show } from '../../errors.ts';
+import { firstAbove } from '../../search.ts';
 import { recordColumn, valueColumn } from '../../tensor/table/column.ts';
 import { decoding } from '../columnar/limits.ts';
 import { problemsIn } from '../columnar/problems.ts';
@@ -32,10 +33,13 @@ export async function planOf({ contents, options, layout }: ParquetFile): Promis
 }
 
 export async function readRun(file: ParquetFile, from: Place): Promise<Records> {
-  const { names, shapes, runs } = await planOf(file);
-  const end = (runs.at(-1)?.offset ?? -1) + 1;
+  const { names, shapes, runs, offsets } = await planOf(file);
+  const end = (offsets.at(-1) ?? -1) + 1;
   if (from.offset === end) return { column: valueColumn([]), next: from, isLast: true };
-  const position = positionOf(runs, from);
+  const position = firstAbove(offsets, from.offset) - 1;
+  if (offsets[position] !== from.offset) {
+    throw new MillraceError('ERR_CHECKPOINT_MISMATCH', `no rows start at offset ${from.offset}.`);
+  }
   const run = runs[position];
   const length = run.last - run.first;
   const tally = { bytes: 0 };
@@ -46,19 +50,8 @@ export async function readRun(file: ParquetFile, from: Place): Promise<Records> 
   );
   const column = recordColumn(length, names, fields);
   const isLast = position === runs.length - 1;
-  const next = { offset: isLast ? end : runs[position + 1].offset };
+  const next = { offset: isLast ? end : offsets[position + 1] };
   return { column, problems: problemsIn(column, tally.bytes, file.options), next, isLast };
-}
-
-function positionOf(runs: readonly Run[], { offset }: Place): number {
-  let low = 0;
-  for (let high = runs.length - 1; low < high;) {
-    const middle = (low + high) >> 1;
-    if (runs[middle].offset < offset) low = middle + 1;
-    else high = middle;
-  }
-  if (runs[low].offset === offset) return low;
-  throw new MillraceError('ERR_CHECKPOINT_MISMATCH', `no rows start at offset ${offset}.`);
 }
 
 /** Runs of one row group would decode the same pages twice if they overlapped on a thread. */
@@ -92,11 +85,8 @@ async function readEntries(
   if (last === chunks[0].rows) leftovers.delete(key);
   else {
     indexes.set(key, index);
-    leftovers.set(
-      key,
-      kept,
-      kept.map(weigh).reduce((sum, bytes) => sum + bytes),
-    );
+    const weight = kept.reduce((sum, each) => sum + weigh(each), 0);
+    leftovers.set(key, kept, weight);
   }
   return entries;
 }
