@@ -12,7 +12,7 @@ import { checkFunction } from './graph/call.ts';
 import type { Node } from './graph/operator.ts';
 import { checkOptionNames, integer, oneOf } from './graph/params.ts';
 import { COMPRESSIONS, type Compression } from './io/compression.ts';
-import { writableFolder } from './io/file-list.ts';
+import { writableFolder } from './io/locations.ts';
 import { diskFor } from './io/writing/disk-for.ts';
 import type { Disk } from './io/writing/disk.ts';
 import { ShardFolder } from './io/writing/folder.ts';

@@ -1,7 +1,7 @@
 import { basename, isAbsolute, sep } from 'node:path';
 import { whenReady } from '../awaitable.ts';
 import { digest } from '../digest.ts';
-import { invalidArgument, MillraceError, show } from '../errors.ts';
+import { MillraceError } from '../errors.ts';
 import { createNode, nodesOf } from '../graph/node.ts';
 import { defineOperator, type Cursor, type CursorContext, type Node } from '../graph/operator.ts';
 import { flag, type NodeOptions } from '../graph/params.ts';
@@ -10,18 +10,11 @@ import { indexedCursor } from '../operators/support/indexed.ts';
 import { ShuffleQueue } from '../operators/support/shuffle-queue.ts';
 import { shuffleWords, type ShuffleSeed } from '../operators/support/words.ts';
 import { toSeedPair } from '../random/seeds.ts';
-import {
-  absoluteFolder,
-  isHttp,
-  isRemote,
-  locate,
-  publicName,
-  textOf,
-} from '../remote/location.ts';
+import { absoluteFolder, isRemote, locate, publicName } from '../remote/location.ts';
 import { scalarSpec } from '../tensor/spec.ts';
 import { listingName } from './cache/sources.ts';
 import { listFiles, listInputFiles } from './list-files.ts';
-import { toLocation } from './pattern.ts';
+import { checkCwd, checkFolder, checkLocation } from './locations.ts';
 
 /** A path, a glob or a URL, or a list of these. */
 export type Patterns = string | URL | readonly (string | URL)[];
@@ -128,27 +121,7 @@ const operator = defineOperator<Params, Summary>({
   open: listCursor,
 });
 
-const checkLocation = (location: string | URL): string =>
-  toLocation(location instanceof URL ? textOf(location) : location);
-
 const checkPatterns = (given: Patterns): string[] => [given].flat().map(checkLocation);
-
-export const checkCwd = (cwd: string | URL = '.'): string => checkLocation(cwd);
-
-export function checkFolder(directory: string | URL): string {
-  if (directory instanceof URL || (typeof directory === 'string' && directory !== '')) {
-    return checkLocation(directory);
-  }
-  throw invalidArgument(`directory must be the path of a folder, but got ${show(directory)}.`);
-}
-
-/** The absolute path or the URL of a folder that is to be written to. */
-export function writableFolder(directory: string | URL): string {
-  const path = absoluteFolder(checkFolder(directory));
-  if (!isHttp(path)) return path;
-  const message = `Cannot write to ${publicName(path)}: a web server can only be read. Give a path or an s3:// URL.`;
-  throw new MillraceError('ERR_UNSUPPORTED', message);
-}
 
 /** How a node lists its files, if it is a file list. */
 export const listerOf = (node: Node): Params['list'] | undefined =>

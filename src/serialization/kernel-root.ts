@@ -2,7 +2,7 @@ import { realpathSync, statSync } from 'node:fs';
 import { isAbsolute, relative, resolve, sep } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { invalidArgument, MillraceError, show } from '../errors.ts';
-import { toPath } from '../io/pattern.ts';
+import { toPath } from '../io/locations.ts';
 
 const MODULE_NAME = /\.[cm]?[jt]sx?$/;
 /** What would make a path absolute or a URL on some system. */

@@ -1,7 +1,7 @@
 import { Dataset } from '../dataset.ts';
 import type { Node } from '../graph/operator.ts';
 import { checkOptionNames } from '../graph/params.ts';
-import { checkCwd } from '../io/file-list.ts';
+import { checkCwd } from '../io/locations.ts';
 import { imported } from '../operators/imported.ts';
 import { leavesOf } from '../tensor/spec.ts';
 import { declaredSpec, tensorTypes, type Handle, type Site } from './datasets/handle.ts';

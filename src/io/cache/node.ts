@@ -13,7 +13,7 @@ import {
 import type { NodeOptions } from '../../graph/params.ts';
 import type { Picks } from '../../graph/picks.ts';
 import { sameCardinality } from '../../operators/support/cardinality.ts';
-import { writableFolder } from '../file-list.ts';
+import { writableFolder } from '../locations.ts';
 import type { Entry, Filler } from './entry.ts';
 import type { Tee } from './fill.ts';
 import type { CacheKey } from './key.ts';

@@ -29,7 +29,9 @@ export function decodeRows(type: ItemType, rows: Rows, badRows: Set<number>): Co
 function decodeNumbers({ dtype, size, isBigEndian }: NumberType, bytes: Buffer): TypedArray {
   // The bytes may be read again, so only a copy is swapped.
   const ordered =
-    isBigEndian && size > 1 ? asBuffer(new Uint8Array(bytes))[SWAPS[size as keyof typeof SWAPS]]() : bytes;
+    isBigEndian && size > 1
+      ? asBuffer(new Uint8Array(bytes))[SWAPS[size as keyof typeof SWAPS]]()
+      : bytes;
   return dtype === 'float16'
     ? widenHalves(asNumbers(ordered, 'uint16') as Uint16Array)
     : asNumbers(ordered, dtype);

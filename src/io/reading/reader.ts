@@ -14,15 +14,9 @@ import type { Kernel } from '../../kernels/kernel.ts';
 import { checkCycle, type CycleOptions } from '../../operators/interleave.ts';
 import { CycleCursor, type Cycle, type CycleState } from '../../operators/support/cycle.ts';
 import { isRemote, locate } from '../../remote/location.ts';
-import {
-  checkCwd,
-  inputFileList,
-  listName,
-  namesRemoteFiles,
-  type Patterns,
-} from '../file-list.ts';
+import { inputFileList, listName, namesRemoteFiles, type Patterns } from '../file-list.ts';
+import { checkCwd, toLocation } from '../locations.ts';
 import type { FileOptions } from '../file-options.ts';
-import { toLocation } from '../pattern.ts';
 import type { Indexes } from '../random-access/catalog.ts';
 import { RandomCursor, type Checksums } from '../random-access/cursor.ts';
 import { readPicked, type Picked, type PickRequest } from '../random-access/picking.ts';

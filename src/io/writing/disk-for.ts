@@ -1,5 +1,5 @@
 import { isS3 } from '../../remote/location.ts';
-import { writableFolder } from '../file-list.ts';
+import { writableFolder } from '../locations.ts';
 import { bucketDisk } from './bucket-disk.ts';
 import type { Disk } from './disk.ts';
 import { localDisk } from './local-disk.ts';

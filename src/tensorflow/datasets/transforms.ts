@@ -3,7 +3,7 @@ import type { Context } from '../../graph/context.ts';
 import { asDataset } from '../../graph/node.ts';
 import type { Node } from '../../graph/operator.ts';
 import { diskCache } from '../../io/cache/node.ts';
-import { toLocation } from '../../io/pattern.ts';
+import { toLocation } from '../../io/locations.ts';
 import * as ops from '../../operators/index.ts';
 import { locate } from '../../remote/location.ts';
 import { checkSameTypes, type Step } from '../program/routine.ts';
