@@ -11,6 +11,7 @@ import {
   readNpy,
   readParquet,
   readTFRecords,
+  readWebDataset,
   type MillraceError,
 } from '../../src/index.ts';
 import { linesFormat } from '../../src/io/lines/format.ts';
@@ -218,6 +219,15 @@ test('records that would run together once the gaps are closed keep their own by
     .map((i) => ({ __key__: `${i % 2}`, [i % 3 === 0 ? 'a' : 'b']: `${i}` }))
     .write(folder, { format: 'webdataset' });
   await checkShuffled(t, Dataset.load(folder), 400);
+});
+
+test('a refused record that is also cut short fails alone', async (t) => {
+  const folder = createTree(t);
+  await Dataset.range(20)
+    .map((i) => ({ txt: 'x'.repeat(i === 19 ? 5000 : i) }))
+    .write(folder, { format: 'webdataset' });
+  const cut = readFileSync(join(folder, 'part-00000.tar')).subarray(0, -4096);
+  await checkShuffled(t, readWebDataset(createFile(t, 'a.tar', cut), { maxRecordBytes: 100 }), 20);
 });
 
 test.serial('scattered records are parsed many at a time', async (t) => {

@@ -55,8 +55,9 @@ function addVisits({ stamp, visits }: FileVisits, extent: Extent, rows: number[]
     const end = row + 1 < length ? offsetOf(row + 1) : stop;
     const last = visits.at(-1);
     let gap = Infinity;
-    // A parser refuses a record that is over the limit without reading all of it.
-    if (end - start > BLOCK_SPAN) visits.push({ from: placeIn(extent, row), stop: end, rows: [0] });
+    // A record that was refused unread may be vast, or claim more than the file has.
+    const goesAlone = end - start > BLOCK_SPAN || end > stamp.size;
+    if (goesAlone) visits.push({ from: placeIn(extent, row), stop: end, rows: [0] });
     else if (last === undefined || 'rows' in last) {
       visits.push({ from: placeIn(extent, row), starts: [start], ends: [end] });
     } else {
