@@ -1,5 +1,9 @@
 import { createRequire } from 'node:module';
+import { setTimeout } from 'node:timers';
 import type { Packr } from 'msgpackr';
+
+/** By then the pool's threads have started, and no longer compete for the cores. */
+const SOON_MS = 200;
 
 let loaded: Packr | undefined;
 
@@ -14,4 +18,9 @@ export function packr(): Packr {
     // Otherwise bytes could decode to an array that holds itself.
     structuredClone: false,
   }));
+}
+
+/** Spares a later save() the ten milliseconds that loading takes. */
+export function loadPackrSoon(): void {
+  if (loaded === undefined) setTimeout(packr, SOON_MS).unref();
 }

@@ -1,6 +1,6 @@
 import { decodeCheckpoint, encodeCheckpoint, type Checkpoint } from '../checkpoint/encoding.ts';
 import { checkFingerprint, fingerprintOf, type KernelNames } from '../checkpoint/fingerprint.ts';
-import { packr } from '../checkpoint/packr.ts';
+import { loadPackrSoon } from '../checkpoint/packr.ts';
 import { invalidArgument, show } from '../errors.ts';
 import { kernelOf } from '../graph/functions.ts';
 import { settle } from '../graph/mark.ts';
@@ -75,8 +75,7 @@ export class Pass {
 
   constructor(root: Node, options: IteratorOptions, { rewrites = true } = {}) {
     checkOptions(options);
-    // Now, so that the first save() is as quick as any.
-    packr();
+    loadPackrSoon();
     const { restore, memoryBudget = DEFAULT_MEMORY_BUDGET, output } = options;
     const sharding = checkSharding(options.shard);
     const restored = restore === undefined ? undefined : decodeCheckpoint(restore);

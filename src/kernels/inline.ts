@@ -7,7 +7,7 @@ import { bindKernel, type Kernel } from './kernel.ts';
 
 /** tsx wraps named inner functions in the first, and tsc the paths of `import()` in the second. */
 const COMPILER_HELPERS = ['__name', '__rewriteRelativeImportExtension'];
-const OWN_PATH = fileURLToPath(import.meta.url);
+const OWN_FOLDER = fileURLToPath(new URL('..', import.meta.url));
 
 /**
  * Makes a kernel that is sent to the pool as source text, for single-file scripts. The function can
@@ -62,7 +62,7 @@ function explainCapture(error: unknown): never {
 }
 
 function adviceFor(error: NodeJS.ErrnoException): string | undefined {
-  if (error.code === 'ERR_MODULE_NOT_FOUND' && error.message.includes(OWN_PATH)) {
+  if (error.code === 'ERR_MODULE_NOT_FOUND' && error.message.includes(`from ${OWN_FOLDER}`)) {
     return (
       `${error.message.split(' imported from ')[0]}. inline() has no folder of its own, so it ` +
       "imports from millrace's. Pass the module's URL in args, as import.meta.resolve() gives it, " +

@@ -125,3 +125,30 @@ test('plain CommonJS requires the package and exports kernels in an object', asy
     [101, 111, 121].map((value) => [value, true]),
   );
 });
+
+test('a program given with -e starts the pool under a loader, whatever its other flags', async (t) => {
+  const program = `
+    import { isMainThread } from 'node:worker_threads';
+    import { Dataset, inline } from 'millrace';
+    const where = inline(async () => [
+      (await import('node:worker_threads')).isMainThread,
+      globalThis.isPreloaded,
+    ]);
+    console.log(JSON.stringify([isMainThread, ...(await Dataset.of(0).map(where).toArray())]));`;
+  const preload = 'data:text/javascript,globalThis.isPreloaded = true';
+  for (const inputType of [['--input-type=module'], ['--input-type', 'module']]) {
+    const flags = ['--max-old-space-size=512', '--import', 'tsx', `--import=${preload}`];
+    const printed = await runNode(project, [...flags, ...inputType, '-e', program]);
+    t.deepEqual(JSON.parse(printed), [true, [false, true]]);
+  }
+});
+
+test('a one-kernel pipeline loads only the core, and no package on its pool thread', async (t) => {
+  const log = join(project, 'loaded.txt');
+  await cp(join(FIXTURES, 'light'), join(project, 'light'), { recursive: true });
+  const printed = await runNode(join(project, 'light'), ['main.mjs', log]);
+  t.deepEqual(JSON.parse(printed), { atImport: [], inPool: [] });
+  const urls = (await readFile(log, 'utf8')).split('\n');
+  const own = urls.flatMap((url) => url.split('/millrace/dist/src/').slice(1));
+  t.deepEqual([...new Set(own)].toSorted(), ['core.js', 'index.js']);
+});

@@ -1,5 +1,7 @@
-import { Piscina, queueOptionsSymbol } from 'piscina';
+import type { Piscina } from 'piscina';
 import type { PoolThread } from '../../kernels/beacon.ts';
+import { threadFlags } from './flags.ts';
+import { piscina } from './piscina.ts';
 import { Seat } from './seat.ts';
 import { cannotStart, Recalled, Thread } from './thread.ts';
 
@@ -26,8 +28,10 @@ export class Pool {
 
   constructor(size: number) {
     this.seats = Array.from({ length: size }, () => new Seat(() => this.#closeIfUnused()));
+    const { Piscina, queueOptionsSymbol } = piscina();
     this.#piscina = new Piscina({
       filename: WORKER_URL,
+      execArgv: threadFlags(),
       minThreads: size,
       maxThreads: size,
       // The default stops a worker's event loop between tasks, and with it all reading ahead.

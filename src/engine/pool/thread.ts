@@ -2,10 +2,11 @@ import { performance } from 'node:perf_hooks';
 import { clearInterval, setInterval } from 'node:timers';
 import { isDeepStrictEqual } from 'node:util';
 import type { Worker } from 'node:worker_threads';
-import { queueOptionsSymbol, type Piscina } from 'piscina';
+import type { Piscina } from 'piscina';
 import { messageOf, MillraceError } from '../../errors.ts';
 import { Beacon, prepareToStop } from '../../kernels/beacon.ts';
 import { currentSettings, type Settings } from '../../remote/settings.ts';
+import { piscina } from './piscina.ts';
 import type { Envelope, KernelReference, Reply, Task } from './tasks.ts';
 import { claim, issueTicket, type Ticket } from './tickets.ts';
 
@@ -74,9 +75,9 @@ export class Thread {
   #stoppedFor: 'timeout' | 'other' | undefined;
 
   /** @internal Keeps Piscina's types out of the declarations that users compile against. */
-  constructor(piscina: Piscina, worker: Worker) {
+  constructor(pool: Piscina, worker: Worker) {
     this.id = worker.threadId;
-    this.#piscina = piscina;
+    this.#piscina = pool;
     this.#worker = worker;
   }
 
@@ -99,7 +100,7 @@ export class Thread {
       ticket,
       settings: this.#changedSettings(owner),
       ...this.#news(kernels),
-      [queueOptionsSymbol]: { threadId: this.id },
+      [piscina().queueOptionsSymbol]: { threadId: this.id },
     };
     try {
       return await this.#piscina.run(message, { transferList: transfer as never });

@@ -1,9 +1,9 @@
-import { move, transferableSymbol, valueSymbol } from 'piscina';
 import { Beacon, poolThread } from '../../kernels/beacon.ts';
 import { adoptSettings } from '../../remote/settings.ts';
 import { Arena } from '../codec/arena.ts';
 import { Packer } from '../codec/packer.ts';
 import { toWire } from '../codec/wire-error.ts';
+import { piscina } from '../pool/piscina.ts';
 import { sharedClock, type Envelope, type Reply, type Usage } from '../pool/tasks.ts';
 import { claim } from '../pool/tickets.ts';
 import { noteBusy } from './headroom.ts';
@@ -12,8 +12,6 @@ import { closeOwner } from './owners.ts';
 import { giveWay } from './priority.ts';
 import { TaskClock } from './task-clock.ts';
 import { runCalls, runGather, runPortion } from './work.ts';
-
-giveWay();
 
 /** What a pool thread does with each task. It never throws: Piscina would lose most of the error. */
 export default async function handle({
@@ -24,7 +22,11 @@ export default async function handle({
   learn,
   forget,
 }: Envelope): Promise<unknown> {
-  if (beacon !== undefined) poolThread!.beacon = beacon;
+  if (beacon !== undefined) {
+    // Only a thread's first task brings it.
+    poolThread!.beacon = beacon;
+    giveWay();
+  }
   poolThread!.beacon![Beacon.pulse]++;
   if (settings !== undefined) adoptSettings(settings);
   forget.forEach(forgetKernel);
@@ -47,5 +49,7 @@ export default async function handle({
   const reply: Reply = { output, time: clock.stop(), usage, finishedAt: sharedClock() };
   noteBusy(reply.time.busyMs);
   const transfer = arena.buffers.filter((buffer) => buffer instanceof ArrayBuffer);
-  return move({ [transferableSymbol]: transfer, [valueSymbol]: reply });
+  if (transfer.length === 0) return reply;
+  const pool = piscina();
+  return pool.move({ [pool.transferableSymbol]: transfer, [pool.valueSymbol]: reply });
 }
