@@ -2,8 +2,6 @@ import { createHash, type Hash } from 'node:crypto';
 import { types } from 'node:util';
 import { isRecord } from './tensor/structure.ts';
 
-const LONE_SURROGATE = /\p{Surrogate}/u;
-
 const BUFFERED_CHARACTERS = 16_384;
 
 interface Walk {
@@ -69,7 +67,7 @@ function contentsOf(value: object, walk: Walk): [kind: string, items: readonly u
 function spell(value: unknown, walk: Walk): string {
   if (typeof value === 'string') {
     // UTF-8 spells all lone surrogates alike.
-    return LONE_SURROGATE.test(value) ? `u${JSON.stringify(value)}` : `"${value.length}:${value}`;
+    return value.isWellFormed() ? `"${value.length}:${value}` : `u${JSON.stringify(value)}`;
   }
   if (typeof value !== 'function') return `${typeof value} ${String(value)};`;
   walk.onHidden?.(value);
