@@ -18,7 +18,9 @@ import { jsonLines, parquet } from './workloads/rows.ts';
 import { scaleCsv, scaleJsonLines } from './workloads/scale.ts';
 import { seek } from './workloads/seek.ts';
 import { broker, fleet, service } from './workloads/service.ts';
+import { start } from './workloads/start.ts';
 import { text } from './workloads/text.ts';
+import { threads } from './workloads/threads.ts';
 import { tinyBatched, tinyEach } from './workloads/tiny.ts';
 import { tuning } from './workloads/tuning.ts';
 
@@ -32,6 +34,8 @@ await runBenchmarks({
   H: kernels,
   F: listing,
   G: checkpoint,
+  start,
+  threads,
   jsonl: jsonLines,
   parquet,
   'scale-jsonl': scaleJsonLines,

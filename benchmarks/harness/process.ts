@@ -8,23 +8,26 @@ type Environment = Readonly<Record<string, string>>;
 /** A contender takes its job as JSON in its one argument, and prints its report as the last line. */
 export async function runProcess(
   command: string,
-  script: string,
+  args: readonly string[],
   job: object,
   environment: Environment,
 ): Promise<Report> {
-  const { stdout } = await promisify(execFile)(command, [script, JSON.stringify(job)], {
+  const { stdout } = await promisify(execFile)(command, [...args, JSON.stringify(job)], {
     env: { ...process.env, ...environment },
     maxBuffer: Infinity,
   });
   return JSON.parse(stdout.slice(stdout.lastIndexOf('{')));
 }
 
-/** Runs a program from contenders/ in a new process. */
+/** Runs a program from contenders/ in a new process. With `CORES` in its environment, only on those. */
 export function runNode<Job extends object>(
   program: string,
   job: Job,
   environment: Environment = {},
 ): Promise<Report> {
   const script = fileURLToPath(new URL(`../contenders/${program}.js`, import.meta.url));
-  return runProcess(process.execPath, script, job, environment);
+  const { CORES } = environment;
+  return CORES === undefined
+    ? runProcess(process.execPath, [script], job, environment)
+    : runProcess('taskset', ['--cpu-list', CORES, process.execPath, script], job, environment);
 }

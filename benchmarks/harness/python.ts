@@ -34,7 +34,7 @@ export function findPeers(python: string): Peer[] {
     library,
     version: `${library} ${version}`,
     python,
-    run: (job) => runProcess(python, scriptPath(`peers/${SCRIPTS[library]}`), job, ENVIRONMENT),
+    run: (job) => runProcess(python, [scriptPath(`peers/${SCRIPTS[library]}`)], job, ENVIRONMENT),
   }));
 }
 

@@ -40,6 +40,16 @@ export function descriptorCount(): number {
   return HAS_PROC ? readdirSync('/proc/self/fd').length : NaN;
 }
 
+/** The numbers of the cores that this process may run on. None where that is not known. */
+export function allowedCores(): number[] {
+  if (!HAS_PROC) return [];
+  const [, list] = /^Cpus_allowed_list:\s*(.*)/m.exec(readFileSync('/proc/self/status', 'utf8'))!;
+  return list.split(',').flatMap((range) => {
+    const [first, last = first] = range.split('-').map(Number);
+    return Array.from({ length: last - first + 1 }, (_, i) => first + i);
+  });
+}
+
 /** By every thread, from files, the page cache and pipes alike. */
 export function bytesRead(): number {
   return HAS_PROC ? procField('io', 'rchar') : NaN;

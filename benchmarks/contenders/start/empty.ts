@@ -1,0 +1,2 @@
+const arrivedAt = Number(process.hrtime.bigint());
+console.log(JSON.stringify({ arrivedAt, element: 42 }));
