@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { connect, createServer, type AddressInfo, type Socket } from 'node:net';
+import { connect, createServer, type AddressInfo, type Server, type Socket } from 'node:net';
 import type { ExecutionContext } from 'ava';
 import { HOST } from '../support/servers.ts';
 
@@ -25,11 +25,27 @@ export async function unreliableRelay(t: ExecutionContext, port: number, bytes: 
       });
     }
   });
+  relay.url = await serve(t, server, sockets);
+  return relay;
+}
+
+/** One address for whichever server is the primary, as a managed broker has. */
+export async function endpoint(t: ExecutionContext, port: number) {
+  const sockets = new Set<Socket>();
+  const server = createServer((client) => {
+    const upstream = connect(relay.port, HOST);
+    for (const socket of [client, upstream]) sockets.add(socket.on('error', () => undefined));
+    client.pipe(upstream).pipe(client);
+  });
+  const relay = { port, url: await serve(t, server, sockets) };
+  return relay;
+}
+
+async function serve(t: ExecutionContext, server: Server, sockets: Set<Socket>): Promise<string> {
   await once(server.listen(0, HOST), 'listening');
   t.teardown(() => {
     server.close();
     for (const socket of sockets) socket.destroy();
   });
-  relay.url = `redis://${HOST}:${(server.address() as AddressInfo).port}`;
-  return relay;
+  return `redis://${HOST}:${(server.address() as AddressInfo).port}`;
 }

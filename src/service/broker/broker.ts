@@ -9,9 +9,10 @@ const CONNECT_MS = 10_000;
 const OLDEST_VERSION = '6.2';
 
 const REFUSED_LOGIN = /^(WRONGPASS|NOAUTH)\b/;
-/** Replies from a broker that is starting, busy or full, or that is no longer the primary. */
-const PASSING =
-  /^(LOADING|BUSY|OOM|READONLY|MASTERDOWN|UNBLOCKED|ERR max number of clients)|\bOOM\b/;
+// Before version 7, an error in a script has other words before its code.
+/** Replies from a broker that is starting, busy or full. */
+const PASSING = /\b(LOADING|BUSY|OOM|UNBLOCKED|max number of clients)\b/;
+const DEMOTED = /\b(READONLY|MASTERDOWN)\b/;
 const REFUSED_CERTIFICATE = /CERT|SIGNATURE/;
 
 /** A connection, and what the broker said of itself when it was made. */
@@ -71,12 +72,24 @@ export class Broker {
       await this.answer(redis.connect(), timeoutMs);
       if (firstError !== undefined) throw firstError;
       const connection = { redis, ...this.#check(await this.answer(redis.info(), timeoutMs)) };
-      redis.options.retryStrategy = options.retryStrategy;
+      // BullMQ copies these. It gives up for good on a lazy copy whose first connection breaks.
+      Object.assign(redis.options, { lazyConnect: false, retryStrategy: options.retryStrategy });
       return connection;
     } catch (error) {
       redis.disconnect();
       throw this.explain(firstError ?? error);
     }
+  }
+
+  /** It comes back after a break, and looks for a new primary if this one is demoted or falls silent. */
+  async connectForGood(retryMs: number, silenceMs: number): Promise<Redis> {
+    const { redis } = await this.connect({
+      maxRetriesPerRequest: null,
+      retryStrategy: () => retryMs,
+      socketTimeout: silenceMs,
+      reconnectOnError: ({ message }) => DEMOTED.test(message),
+    });
+    return redis;
   }
 
   /** Rejects if the broker is frozen or cut off. The client's own timeout would keep the process alive. */
@@ -105,7 +118,7 @@ export class Broker {
       const problem = `has a certificate that is not trusted: ${said}. ${advice}`;
       return this.#refusal('ERR_INVALID_ARGUMENT', problem);
     }
-    if (name === 'ReplyError' && !PASSING.test(text)) {
+    if (name === 'ReplyError' && !PASSING.test(text) && !DEMOTED.test(text)) {
       return this.#refusal('ERR_INVALID_ARGUMENT', `refused a command: ${said}`);
     }
     return new Outage('ERR_NOT_FOUND', `Cannot reach the broker at ${this.name}: ${said}`);

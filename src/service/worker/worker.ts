@@ -13,8 +13,9 @@ import { announceWorker } from '../broker/fleet.ts';
 import { PREFIX, QUEUE } from '../broker/keys.ts';
 import { bullmq } from '../broker/packages.ts';
 import { tidyQueue, type Ticket } from '../broker/queue.ts';
-import { Errand, MOST_LOSSES, type Outcome, type Workshop } from './errand.ts';
+import { Errand, MOST_LOSSES, type Workshop } from './errand.ts';
 import { Plans } from './plans.ts';
+import { settle, STALL_MS } from './settle.ts';
 
 export interface WorkerOptions {
   readonly redis: string;
@@ -37,10 +38,10 @@ const FEWEST_SLOTS = 2;
 const THREADS_PER_SLOT = 4;
 /** A split that waits for its consumer takes no slot, and keeps what it has read ahead. Up to this many do. */
 const MOST_WAITING = 16;
-/** Beyond that, one that has waited for this long goes back to the queue for as long again. */
-const STALL_MS = 500;
 const RETRY_MS = 250;
 const LONGEST_BEAT_MS = 1000;
+/** BullMQ waits for a ticket for this long at a time, on a copy of the connection. */
+const LONGEST_BLOCK_MS = 10_000;
 
 /** Takes splits from the broker and runs them, until it is drained. */
 export class ServiceWorker {
@@ -106,10 +107,8 @@ export class ServiceWorker {
     }
     resolveThreads(options.threads);
     bullmq();
-    const { redis } = await broker.connect({
-      maxRetriesPerRequest: null,
-      retryStrategy: () => RETRY_MS,
-    });
+    const silenceMs = LONGEST_BLOCK_MS + (options.leaseMs ?? DEFAULT_LEASE_MS);
+    const redis = await broker.connectForGood(RETRY_MS, silenceMs);
     const worker = new ServiceWorker(broker, redis, options);
     try {
       await worker.#announce();
@@ -229,22 +228,5 @@ export class ServiceWorker {
     const { message } = this.#workshop.broker.explain(thrown);
     if (message !== this.#lastComplaint && !this.#closing.signal.aborted) this.#log(message);
     this.#lastComplaint = message;
-  }
-}
-
-async function settle(job: Job<Ticket>, outcome: Outcome): Promise<unknown> {
-  const token = job.token!;
-  switch (outcome) {
-    case 'done':
-    case 'gone':
-      return job.moveToCompleted(null, token, false);
-    case 'draining':
-      return job.moveToWait(token);
-    case 'stalled':
-      return job.moveToDelayed(Date.now() + STALL_MS, token);
-    case 'refused':
-      return job.moveToDelayed(Date.now() + RETRY_MS, token);
-    case 'fenced':
-      return undefined;
   }
 }
