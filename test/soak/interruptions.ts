@@ -2,18 +2,34 @@ import type { Dataset, IteratorOptions } from '../../src/index.ts';
 import type { Chance } from './chance.ts';
 import { trapped } from './kernels.ts';
 
-export const events = { elements: 0, restores: 0, aborts: 0, traps: 0, writes: 0, kills: 0 };
+export const events = {
+  elements: 0,
+  restores: 0,
+  aborts: 0,
+  lostThreads: 0,
+  downloads: 0,
+  writes: 0,
+  kills: 0,
+};
 
 export const settingsOf = (chance: Chance): IteratorOptions => ({
   threads: chance.oneOf([0, 1, 2, 2]),
   memoryBudget: chance.oneOf([1, 50_000, undefined, undefined]),
 });
 
+const traps = new Set<Int32Array>();
+
+/** Only a trap that has sprung counts. No trial may be running. */
+export function countTraps(): void {
+  for (const [armed] of traps) if (armed === 0) events.lostThreads++;
+  traps.clear();
+}
+
 /** Now and then, one of the first `within` elements ends its thread. */
 export function withTrap(dataset: Dataset<number>, within: number, chance: Chance) {
   if (chance.below(12) > 0) return dataset;
   const armed = new Int32Array(new SharedArrayBuffer(4)).fill(1);
-  events.traps++;
+  traps.add(armed);
   // Its first call may already be on the spare thread, after another trap.
   return dataset.map(trapped.with({ at: chance.below(within), armed }), { retries: 1 });
 }

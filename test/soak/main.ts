@@ -1,11 +1,11 @@
 import { parseArgs } from 'node:util';
-import { median } from '../../benchmarks/harness/statistics.ts';
 import { descriptorCount, rss, threadCount } from '../../benchmarks/harness/usage.ts';
 import { Dataset } from '../../src/index.ts';
 import { Chance } from './chance.ts';
-import { events } from './interruptions.ts';
+import { trendsOf, type Sample } from './growth.ts';
+import { countTraps, events } from './interruptions.ts';
 import { toRecord } from './kernels.ts';
-import { pipeline, reading, tensors, writing, type Trial } from './trials.ts';
+import { pipeline, reading, readingText, tensors, writing, type Trial } from './trials.ts';
 
 const { values } = parseArgs({
   options: {
@@ -16,7 +16,9 @@ const { values } = parseArgs({
 
 const MIX: readonly Trial[] = [
   ...Array<Trial>(12).fill(pipeline),
-  ...Array<Trial>(5).fill(reading),
+  ...Array<Trial>(4).fill(reading),
+  readingText,
+  readingText,
   tensors,
   tensors,
   writing,
@@ -24,8 +26,6 @@ const MIX: readonly Trial[] = [
 const LANES = 3;
 const ROUNDS = 40;
 const STUCK_MS = 120_000;
-/** The allocator and the collector move RSS by about this much with no leak. */
-const RSS_TOLERANCE = 1.15;
 
 const roundMs = (Number(values.minutes) * 60_000) / ROUNDS;
 let seed = Number(values.seed);
@@ -48,24 +48,27 @@ async function runLane(until: number): Promise<void> {
   }
 }
 
-const samples: Record<'rss' | 'threads' | 'descriptors', number>[] = [];
+if (!(roundMs > 0) || !Number.isSafeInteger(seed)) fail('--minutes and --seed take numbers.');
+
+const samples: Sample[] = [];
 for (let round = 1; round <= ROUNDS; round++) {
   const until = performance.now() + roundMs;
   await Promise.all(Array.from({ length: LANES }, () => runLane(until)));
+  countTraps();
   // A thread that was just ended has its successor once every thread has answered.
   await Dataset.range(100).map(toRecord).toArray();
   samples.push({ rss: Math.round(rss()), threads: threadCount(), descriptors: descriptorCount() });
   console.error(`round ${round} of ${ROUNDS}`, samples.at(-1));
 }
 
-const quarter = (number: number, key: keyof (typeof samples)[0]) =>
-  median(
-    samples.slice(((number - 1) * ROUNDS) / 4, (number * ROUNDS) / 4).map((each) => each[key]),
-  );
-
 console.log('Nothing was lost or repeated.', { trials, ...events });
-for (const key of ['rss', 'threads', 'descriptors'] as const) {
-  const [early, late] = [quarter(2, key), quarter(4, key)];
-  console.log(`${key}: ${early} in the second quarter, and ${late} in the last`);
-  if (late > early * (key === 'rss' ? RSS_TOLERANCE : 1)) fail(`The ${key} grew.`);
+const trends = trendsOf(samples);
+for (const { name, early, late } of trends) {
+  console.log(`${name}: ${early} in the second quarter, and ${late} in the last`);
 }
+const growing = trends.filter(({ isFlat }) => !isFlat).map(({ name }) => name);
+if (growing.length > 0) fail(`These grew, or cannot be measured here: ${growing.join(', ')}.`);
+const missed = Object.entries(events)
+  .filter(([, count]) => count === 0)
+  .map(([name]) => name);
+if (missed.length > 0) fail(`The run was too short to have any ${missed.join(', ')}.`);

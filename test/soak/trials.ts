@@ -6,11 +6,12 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { isDeepStrictEqual } from 'node:util';
+import { gzipSync } from 'node:zlib';
 import { Dataset, type Tensor, type WriteOptions } from '../../src/index.ts';
-import { shuffle, type Item } from '../properties/model.ts';
+import { interleave, shuffle, type Item } from '../properties/model.ts';
 import { arbitrarySteps, build, report, type World } from '../properties/pipelines.ts';
 import type { Chance } from './chance.ts';
-import { SAMPLES } from './files.ts';
+import { onDisk, onServer, SAMPLES, TEXT_FORMATS } from './files.ts';
 import { events, racingAbort, readInLegs, settingsOf, withTrap } from './interruptions.ts';
 import { filled, recordOf, records } from './kernels.ts';
 
@@ -24,6 +25,7 @@ function assertSame(received: readonly unknown[], expected: readonly unknown[], 
     if (!isDeepStrictEqual(received[at], expected[at]))
       assert.deepEqual(received[at], expected[at], message(at));
   }
+  assert.equal(received.length, expected.length, where);
 }
 
 const upTo = (count: number) => [...Array(count).keys()];
@@ -71,6 +73,7 @@ export const tensors: Trial = async (chance) => {
   assertSame(received, shuffle(upTo(count), 20, 1, 0n));
 };
 
+/** Files from other tools, sound and damaged. The model is a plain pass, which test/io checks. */
 export const reading: Trial = async (chance) => {
   const { read, paths } = chance.oneOf(SAMPLES);
   const files = upTo(1 + chance.below(5)).map(() => chance.oneOf(paths));
@@ -85,6 +88,32 @@ export const reading: Trial = async (chance) => {
     received,
     order.map((place) => elements[place!]),
     files.join(' '),
+  );
+};
+
+/** Files of many blocks, on a disk or from a server that cuts connections, against what went into them. */
+export const readingText: Trial = async (chance) => {
+  const { read, head, lineOf, elementOf } = chance.oneOf(TEXT_FORMATS);
+  const ids = upTo(1 + chance.below(4)).map((file) =>
+    upTo(chance.below(chance.oneOf([20, 6000]))).map((id) => 10_000 * file + id),
+  );
+  const files = new Map(
+    ids.map((own, file) => {
+      const text = Buffer.from(head + own.map((id) => `${lineOf(id)}\n`).join(''));
+      return chance.below(3) === 0 ? [`${file}.gz`, gzipSync(text)] : [`${file}`, text];
+    }),
+  );
+  await using place = await (chance.below(3) === 0 ? onServer(files) : onDisk(files));
+  const [cycleLength, size] = [1 + chance.below(3), 1 + chance.below(100)];
+  const paths = [...files.keys()].map((name) => `${place.root}/${name}`);
+  const received: unknown[] = [];
+  const shuffled = () => read(paths, { cycleLength }).shuffle(size, { seed: 4 });
+  await readInLegs(shuffled, chance, (element) => received.push(element), { epoch: 0 });
+  const order = shuffle(interleave(ids, cycleLength, 1), size, 4, 0n);
+  assertSame(
+    received,
+    order.map((id) => elementOf(id!)),
+    paths.join(' '),
   );
 };
 
