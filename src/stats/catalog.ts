@@ -1,4 +1,5 @@
 import { invalidArgument, show } from '../errors.ts';
+import { bottleneckOf } from './culprit.ts';
 import type { Histogram, NodeStats, Stats } from './types.ts';
 
 type Kind = 'counter' | 'gauge' | 'summary';
@@ -87,8 +88,7 @@ export const METRICS: readonly Metric[] = [
     defineMetric('node.', description, (stats) => byNode(stats, (node) => node[key as NodeMetric])),
   ),
   defineMetric('node.', BOTTLENECK, (stats) => {
-    const named = stats.nodes.filter(({ name }) => name === stats.bottleneck);
-    const [slowest] = named.sort((a, b) => b.delayMs - a.delayMs);
+    const slowest = bottleneckOf(stats);
     return byNode(stats, (node) => Number(node === slowest));
   }),
 ];

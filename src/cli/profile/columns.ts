@@ -1,6 +1,6 @@
 import type { Histogram, NodeStats, Stats } from '../../stats/types.ts';
 import { formatBytes, formatCount, formatDuration, formatPercent } from '../output/units.ts';
-import { shareOf } from './measure.ts';
+import { formatShare } from './figures.ts';
 
 export interface Column {
   readonly title: string;
@@ -38,7 +38,7 @@ const COLUMNS: readonly Column[] = [
     title: 'Waited for',
     meaning: 'The part of the run that the consumer spent waiting for it',
     isKey: true,
-    cell: ({ delayMs }, stats) => formatPercent(shareOf(delayMs, stats)),
+    cell: ({ delayMs }, stats) => formatShare(delayMs, stats),
   },
   {
     title: 'Own time',

@@ -1,7 +1,7 @@
 import { performance } from 'node:perf_hooks';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { DatasetIterator } from '../../engine/iterator.ts';
-import type { NodeStats, Stats } from '../../stats/types.ts';
+import type { Stats } from '../../stats/types.ts';
 import { Sampler, type Sample } from './sampler.ts';
 
 export interface Limits {
@@ -59,17 +59,3 @@ export async function measure(
   const stoppedBy = interruption.aborted ? 'signal' : limit;
   return { stoppedBy, elements, firstElementMs, startMs, stats: last!, samples: sampler.samples };
 }
-
-/** Branches of a pipeline may have nodes of the same name. */
-export function bottleneckOf({ nodes, bottleneck }: Stats): NodeStats | undefined {
-  return nodes
-    .filter(({ name }) => name === bottleneck)
-    .toSorted((a, b) => b.delayMs - a.delayMs)[0];
-}
-
-/** A time as a part of the whole run. */
-export const shareOf = (ms: number, { elapsedMs }: Stats): number =>
-  elapsedMs > 0 ? Math.min(1, ms / elapsedMs) : 0;
-
-export const rateOf = ({ elements, stats }: Measured): number =>
-  elements === 0 ? 0 : (1000 * elements) / stats.elapsedMs;

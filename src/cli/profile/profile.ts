@@ -46,8 +46,8 @@ export async function profile(
     terminal.note(`The trace has only the first ${countOf(log.spans.length, 'task')}.`);
   if (signal.aborted) terminal.exitCode = (signal.reason as Interruption).exitCode;
   const { stoppedBy, elements, firstElementMs, stats } = measured;
-  const files = [html && `Report: ${html}`, trace && `Trace: ${trace}`].flatMap(
-    (line) => line ?? [],
+  const files = [html && `Report: ${html}`, trace && `Trace: ${trace}`].filter(
+    (line) => line !== undefined,
   );
   await terminal.result({ stoppedBy, elements, firstElementMs, ...stats, html, trace }, () => [
     ...summarize(measured),

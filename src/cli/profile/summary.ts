@@ -1,13 +1,9 @@
+import { bottleneckOf } from '../../stats/culprit.ts';
 import { shorten, styled, table, wrap, type Text } from '../output/text.ts';
-import {
-  countOf,
-  formatBytes,
-  formatDuration,
-  formatPercent,
-  formatRate,
-} from '../output/units.ts';
+import { countOf, formatBytes, formatDuration, formatRate } from '../output/units.ts';
 import { columnsFor } from './columns.ts';
-import { bottleneckOf, rateOf, shareOf, type Measured } from './measure.ts';
+import { formatPoolUse, formatShare, rateOf } from './figures.ts';
+import type { Measured } from './measure.ts';
 
 const PROSE_WIDTH = 80;
 const NAME_LENGTH = 32;
@@ -38,12 +34,12 @@ export function summarize(measured: Measured): Text[] {
     const cells = [name, node.runsOn, ...columns.map(({ cell }) => cell(node, stats) ?? '')];
     return node === culprit ? ['>', ...cells].map((text) => styled('red', text)) : ['', ...cells];
   });
-  const busy = threads.allowed && formatPercent(shareOf(threads.busyMs / threads.allowed, stats));
+  const busy = formatPoolUse(stats);
   return [
     [
       `${countOf(elements, 'element')} in ${formatDuration(elapsedMs)} `,
       `(${formatRate(rateOf(measured))}). `,
-      `The consumer waited ${formatPercent(shareOf(consumerWaitMs, stats))} of the time.`,
+      `The consumer waited ${formatShare(consumerWaitMs, stats)} of the time.`,
     ],
     [
       busy ? `Pool: ${countOf(threads.allowed, 'thread')}, ${busy} busy. ` : 'Pool: off. ',

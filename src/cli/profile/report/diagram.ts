@@ -1,6 +1,7 @@
+import { bottleneckOf } from '../../../stats/culprit.ts';
 import type { NodeStats, Stats, Venue } from '../../../stats/types.ts';
-import { formatCompact, formatDuration, formatPercent } from '../../output/units.ts';
-import { bottleneckOf, shareOf } from '../measure.ts';
+import { formatCompact, formatDuration } from '../../output/units.ts';
+import { formatShare, shareOf } from '../figures.ts';
 import { html, percent, type Markup } from './markup.ts';
 
 export const VENUE_CLASSES: Readonly<Record<Venue, string>> = {
@@ -72,7 +73,7 @@ export function diagram(stats: Stats): Markup {
     return { steps: [mention(last)], nesting: 0 };
   }
 
-  const waited = formatPercent(shareOf(stats.consumerWaitMs, stats));
+  const waited = formatShare(stats.consumerWaitMs, stats);
   const consumer = html`<div class="card consumer">
     <b>consumer</b><span>waited ${waited}</span>
   </div>`;

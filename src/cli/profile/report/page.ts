@@ -1,12 +1,8 @@
+import { bottleneckOf } from '../../../stats/culprit.ts';
 import type { Stats } from '../../../stats/types.ts';
-import {
-  countOf,
-  formatBytes,
-  formatDuration,
-  formatPercent,
-  formatRate,
-} from '../../output/units.ts';
-import { bottleneckOf, rateOf, shareOf, type Measured } from '../measure.ts';
+import { countOf, formatBytes, formatDuration, formatRate } from '../../output/units.ts';
+import { formatPoolUse, formatShare, rateOf } from '../figures.ts';
+import type { Measured } from '../measure.ts';
 import { acquittal, caveats } from '../summary.ts';
 import { diagram, VENUE_CLASSES } from './diagram.ts';
 import { html, Markup } from './markup.ts';
@@ -72,7 +68,7 @@ export function renderReport(title: string, measured: Measured): string {
 function verdict(measured: Measured): Markup {
   const { stats } = measured;
   const culprit = bottleneckOf(stats);
-  const share = formatPercent(shareOf(culprit?.delayMs ?? 0, stats));
+  const share = formatShare(culprit?.delayMs ?? 0, stats);
   const advice = [...caveats(measured), ...stats.advice].map(
     (sentence) => html`<li>${sentence}</li>`,
   );
@@ -93,17 +89,13 @@ function verdict(measured: Measured): Markup {
 function figures(measured: Measured): Markup {
   const { stats, firstElementMs } = measured;
   const { consumerWaitMs, threads, memory } = stats;
-  const busy = threads.allowed && formatPercent(shareOf(threads.busyMs / threads.allowed, stats));
+  const busy = formatPoolUse(stats);
   const first =
     firstElementMs === null ? 'none came' : `first after ${formatDuration(firstElementMs)}`;
   const tiles = [
     ['Throughput', formatRate(rateOf(measured)), first],
-    [
-      'Consumer waited',
-      formatPercent(shareOf(consumerWaitMs, stats)),
-      formatDuration(consumerWaitMs),
-    ],
-    ['Pool busy', busy || 'off', countOf(threads.allowed, 'thread')],
+    ['Consumer waited', formatShare(consumerWaitMs, stats), formatDuration(consumerWaitMs)],
+    ['Pool busy', busy ?? 'off', countOf(threads.allowed, 'thread')],
     ['Peak read-ahead', formatBytes(memory.peak), `of ${formatBytes(memory.budget)}`],
   ];
   return html`<div class="figures">

@@ -1,7 +1,8 @@
+import { bottleneckOf } from '../../../stats/culprit.ts';
 import type { Stats } from '../../../stats/types.ts';
 import { countOf, formatDuration, formatPercent } from '../../output/units.ts';
 import { columnsFor } from '../columns.ts';
-import { bottleneckOf, shareOf } from '../measure.ts';
+import { shareOf } from '../figures.ts';
 import { VENUE_CLASSES } from './diagram.ts';
 import { html, percent, type Markup } from './markup.ts';
 
