@@ -3,9 +3,15 @@ import { dirname, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { digest } from '../digest.ts';
 import { isOwnModule } from '../serialization/built-in-kernels.ts';
+import type { KernelLocation } from '../serialization/format.ts';
 
 const RELATIVE_IMPORT = /\b(?:from|import|require)\s*\(?\s*(['"])(\.{1,2}\/[^'"\n]*)\1/g;
 const ENDINGS = ['', '.js', '.ts', '.json', '/index.js', '/index.ts'];
+
+/** The paths of the modules that these kernels come from, each once. */
+export const modulesOf = (kernels: readonly KernelLocation[]): string[] => [
+  ...new Set(kernels.flatMap((kernel) => ('module' in kernel ? kernel.module : []))),
+];
 
 /** The digests of a module and of all that it imports by relative paths, at any depth. Packages do not count. */
 export function readCode(module: string): ReadonlyMap<string, string> {

@@ -1,60 +1,23 @@
-import { fingerprintOf } from '../checkpoint/fingerprint.ts';
 import type { Dataset } from '../dataset.ts';
-import { digest } from '../digest.ts';
 import { isEndless } from '../engine/count.ts';
-import { kernelName } from '../engine/pass.ts';
 import { encoderFor } from '../engine/writing/encode.ts';
-import { continueJob, type Job } from '../engine/writing/job.ts';
-import { invalidArgument, show } from '../errors.ts';
-import { checkFunction } from '../graph/call.ts';
+import { invalidArgument } from '../errors.ts';
 import { checkDataset } from '../graph/node.ts';
 import type { Node } from '../graph/operator.ts';
-import { checkOptionNames, integer, oneOf } from '../graph/params.ts';
-import { COMPRESSIONS } from '../io/compression.ts';
 import { diskFor } from '../io/writing/disk-for.ts';
 import { diskError, type Disk } from '../io/writing/disk.ts';
 import { otherJob } from '../io/writing/folder.ts';
-import { summarizeInputs } from '../io/writing/inputs.ts';
 import { readManifest, type Finished, type Manifest } from '../io/writing/manifest.ts';
 import { checkSizes } from '../io/writing/survey.ts';
-import { FORMAT_NAMES, FORMATS } from '../io/written/formats.ts';
-import { drawKey, toSeedPair } from '../random/seeds.ts';
-import { serialize } from '../serialization/index.ts';
 import type { WriteResult } from '../write.ts';
-import { checkIsOptions, checkService, SERVICE_OPTIONS, termsFor } from './options.ts';
+import { termsFor } from './options.ts';
 import { checkPipeline, keysFrom, packPlan, type PackedPlan } from './plan.ts';
 import type { DistributeWriteOptions } from './types.ts';
+import { checkSameJob, recordOf, type Commission, type DistributedJob } from './writing/job.ts';
+import { checkWriting, type Writing } from './writing/options.ts';
 import type { Receipt } from './writing/receipts.ts';
 import { Site, type JobRecord } from './writing/site.ts';
 import { submit } from './writing/submission.ts';
-
-const DISTRIBUTED = 'distributed';
-const OWN_OPTIONS = ['format', 'compression', 'shardSize', 'epoch', 'onProgress', 'signal'];
-
-interface DistributedJob extends Job {
-  /** The seed that the workers use: the one that was given, or else one that was drawn. */
-  readonly draws: string;
-  /** The identity of the plan whose splits the shards are. */
-  readonly plan?: string;
-}
-
-function checkOptions(options: DistributeWriteOptions) {
-  checkIsOptions(options);
-  checkOptionNames(options, [...SERVICE_OPTIONS, ...OWN_OPTIONS]);
-  const { format = 'msgpack', compression, shardSize, epoch, onProgress } = options;
-  const { signal = new AbortController().signal } = options;
-  const { compressions = COMPRESSIONS } = FORMATS[oneOf('format', format, FORMAT_NAMES)].writing;
-  if (typeof signal?.addEventListener !== 'function') {
-    throw invalidArgument(`signal must be an AbortSignal, but got ${show(signal)}.`);
-  }
-  if (compression !== undefined) oneOf(`compression for ${format}`, compression, compressions);
-  if (shardSize !== undefined) integer('shardSize', shardSize, 1);
-  if (epoch !== undefined) integer('epoch', epoch, 0);
-  if (onProgress !== undefined) checkFunction(onProgress, 'onProgress');
-  return { ...checkService(options), format, compression, shardSize, epoch, onProgress, signal };
-}
-
-type Checked = ReturnType<typeof checkOptions>;
 
 /**
  * Has the workers of a broker write a pipeline to a folder that they all can reach, each element
@@ -66,7 +29,7 @@ export async function distributeWrite(
   options: DistributeWriteOptions,
 ): Promise<WriteResult> {
   const root = checkDataset(dataset, "distributeWrite's first argument");
-  const checked = checkOptions(options);
+  const checked = checkWriting(options);
   const disk = diskFor(directory);
   if (isEndless(root) || checkPipeline(root, checked).count === Infinity) {
     throw invalidArgument(`Cannot write ${root.name}: it has no end. Give it one with take().`);
@@ -80,20 +43,18 @@ export async function distributeWrite(
   }
 }
 
-interface Task {
-  readonly root: Node;
-  readonly disk: Disk;
-  readonly checked: Checked;
+interface Task extends Commission {
   readonly site: Site;
 }
 
 const onDisk = <T>(disk: Disk, work: Promise<T>): Promise<T> =>
   work.catch((error: unknown) => Promise.reject(diskError(error, disk)));
 
-async function complete(root: Node, disk: Disk, checked: Checked): Promise<Finished> {
-  const site = new Site(disk, encoderFor({ ...checked, spec: root.spec }).extension);
+async function complete(root: Node, disk: Disk, checked: Writing): Promise<Finished> {
+  const { format, compression } = checked;
+  const site = new Site(disk, encoderFor({ format, compression, spec: root.spec }).extension);
   const task = { root, disk, checked, site };
-  const wanted = await describe(task);
+  const wanted = await recordOf(task);
   const read = (): Promise<Manifest | undefined> => onDisk(disk, readManifest(disk));
   if ((await read()) === undefined) {
     await carryOut(wanted, task).catch(async (error: unknown) => {
@@ -128,40 +89,6 @@ async function carryOut(wanted: JobRecord, task: Task): Promise<void> {
   await onDisk(disk, site.survey());
   await fill(job.draws === own.draws ? plan : await planFor(job), job.epoch, task);
   await onDisk(disk, site.finish(record));
-}
-
-async function describe({ root, disk, checked }: Task): Promise<JobRecord> {
-  const { format, compression, seed, epoch = 0, splitSize, shardSize, signal } = checked;
-  // That finds the kernels' names, which the fingerprint then has.
-  serialize(root, { kernelRoot: checked.kernelRoot });
-  const given = toSeedPair(seed)?.join();
-  const job: DistributedJob = {
-    fingerprint: fingerprintOf(root, kernelName),
-    seed: given ?? null,
-    draws: given ?? `0,${drawKey()}`,
-    epoch,
-    inputs: await summarizeInputs(root, disk.path, signal),
-    sharding: `${DISTRIBUTED}, ${digest([splitSize, shardSize])}`,
-  };
-  const byDefault = FORMATS[format].writing.compressions ? 'default' : 'none';
-  return { format, compression: compression ?? byDefault, job };
-}
-
-function checkSameJob(found: JobRecord, wanted: JobRecord, { root, disk, checked }: Task): void {
-  for (const key of ['format', 'compression'] as const) {
-    if (found[key] === wanted[key]) continue;
-    throw otherJob(
-      disk,
-      `its ${key} is ${show(found[key])}, and this one's is ${show(wanted[key])}.`,
-    );
-  }
-  const [{ sharding }, own] = [found.job as Job, wanted.job as Job];
-  if (sharding?.startsWith(DISTRIBUTED) && sharding !== own.sharding) {
-    throw otherJob(disk, 'it has another splitSize or shardSize.');
-  }
-  const options = { seed: checked.seed, epoch: checked.epoch };
-  // As if it were finished: no checkpoint stands between the shards that are done and their input.
-  continueJob({ ...found, finished: true } as Finished, own, { root, disk, options });
 }
 
 async function fill(

@@ -25,8 +25,8 @@ const operator = defineOperator<Params, State>({
   op: 'distribute',
   traits: { keepsElements: true, makesRows: true },
   cardinality: ({ length }) => length,
-  identity: ({ sharding, consumer, splitSize, seed, ordered, lanes }) => ({
-    share: sharding === 'off' || consumer.count === 1 ? null : { sharding, ...consumer },
+  identity: ({ sharding, consumer, isDivided, splitSize, seed, ordered, lanes }) => ({
+    share: isDivided ? { sharding, ...consumer } : null,
     turns: ordered ? lanes : null,
     splitSize,
     seed,
@@ -65,10 +65,9 @@ export function distribute<T>(dataset: Dataset<T>, options: DistributeOptions): 
 /** Stands in the node's settings, so that no stored or printed pipeline can hold the password. */
 class WithheldUrl {}
 
-function lengthOf({ root, splitSize, sharding, consumer }: Distribution): Cardinality {
+function lengthOf({ root, splitSize, isDivided }: Distribution): Cardinality {
   const { areRegrouped } = checkPipeline(root, { splitSize });
-  const isWhole = sharding === 'off' || consumer.count === 1;
   if (root.cardinality === Infinity)
-    return isWhole || splitSize !== Infinity ? Infinity : 'unknown';
-  return isWhole && !areRegrouped ? root.cardinality : 'unknown';
+    return isDivided && splitSize === Infinity ? 'unknown' : Infinity;
+  return isDivided || areRegrouped ? 'unknown' : root.cardinality;
 }

@@ -46,6 +46,8 @@ export interface Distribution extends Service {
   readonly root: Node;
   readonly sharding: Sharding;
   readonly consumer: Share;
+  /** This consumer gets only some of the splits. */
+  readonly isDivided: boolean;
   readonly ordered: boolean;
   readonly history: { hasJoined: boolean };
 }
@@ -96,7 +98,8 @@ export function checkDistribution(root: Node, options: DistributeOptions): Distr
   checkOptionNames(given, ['count', 'index']);
   const consumer = checkShare(given.count, given.index);
   const ordered = flag('ordered', options.ordered, sharding === 'static');
-  if (sharding === 'dynamic' && consumer.count > 1) {
+  const isDivided = sharding !== 'off' && consumer.count > 1;
+  if (isDivided && sharding === 'dynamic') {
     atMost('count', consumer.count, MOST_DYNAMIC_CONSUMERS);
     if (ordered)
       throw invalidArgument(
@@ -113,9 +116,10 @@ export function checkDistribution(root: Node, options: DistributeOptions): Distr
     root,
     sharding,
     consumer,
+    isDivided,
     ordered,
     // Consumers that divide a shuffle must draw alike, whatever seeds their iterators have.
-    seed: service.seed ?? (consumer.count > 1 && sharding !== 'off' ? 0 : undefined),
+    seed: service.seed ?? (isDivided ? 0 : undefined),
     lanes: service.lanes ?? (ordered ? ORDERED_LANES : undefined),
     history: { hasJoined: false },
   };
@@ -129,9 +133,8 @@ export function termsFor(service: Service, plan: PackedPlan, purpose: unknown): 
   return { broker, job: job ?? identity, identity, seat: 0, epoch: 0n, plan, timeoutMs, lifeMs };
 }
 
-export function termsOf(distribution: Distribution, plan: PackedPlan, epoch: bigint): Terms {
-  const { sharding, consumer, seed } = distribution;
-  const purpose =
-    sharding === 'off' || consumer.count === 1 ? null : [sharding, consumer.count, seed];
+export function consumerTerms(distribution: Distribution, plan: PackedPlan, epoch: bigint): Terms {
+  const { sharding, consumer, isDivided, seed } = distribution;
+  const purpose = isDivided ? [sharding, consumer.count, seed] : null;
   return { ...termsFor(distribution, plan, purpose), seat: consumer.index, epoch };
 }

@@ -16,7 +16,7 @@ import type { Key, Seed } from '../random/seeds.ts';
 import { atNode } from '../serialization/blame.ts';
 import { decodeGraph } from '../serialization/format.ts';
 import { serialize } from '../serialization/index.ts';
-import { readCode, versionOf } from './code-version.ts';
+import { modulesOf, readCode, versionOf } from './code-version.ts';
 import { listsOf, pin, type Listings } from './splitting/pin.ts';
 import { splitsOf, type Sizing, type Splits } from './splitting/splits.ts';
 import { pack, PROTOCOL, unpack } from './wire.ts';
@@ -84,11 +84,9 @@ export async function packPlan(root: Node, options: PlanOptions): Promise<Packed
   const sizing = { splitSize, shardSize };
   const pipeline = serialize(root, { kernelRoot });
   const { kernels } = decodeGraph(pipeline);
-  const modules = new Set(kernels.flatMap((kernel) => ('module' in kernel ? kernel.module : [])));
-  const folder = modules.size === 0 ? '' : realpathSync(checkCwd(kernelRoot));
-  const code = new Map(
-    [...modules].map((path) => [path, versionOf(readCode(resolve(folder, path)))]),
-  );
+  const modules = modulesOf(kernels);
+  const folder = modules.length === 0 ? '' : realpathSync(checkCwd(kernelRoot));
+  const code = new Map(modules.map((path) => [path, versionOf(readCode(resolve(folder, path)))]));
   const sites = nodesOf(root).map((node) => labelOf(node).slice(node.name.length + 2, -1));
   const listings = await Promise.all(listsOf(root).map((node) => list(node, signal)));
   const plan: Plan = { protocol: PROTOCOL, pipeline, code, sites, listings, keys, sizing };

@@ -1,9 +1,7 @@
 import { performance } from 'node:perf_hooks';
-import { nodesOf } from '../../graph/node.ts';
 import { adviceFor } from '../../stats/advice.ts';
 import { diagnose } from '../../stats/bottleneck.ts';
 import { Level } from '../../stats/level.ts';
-import type { Increment } from '../../stats/tally.ts';
 import type { Stats } from '../../stats/types.ts';
 import type { Pass } from '../pass.ts';
 import { usableCores } from '../tuning/cpu-quota.ts';
@@ -75,17 +73,6 @@ export class Reporter {
       },
       nodes: [...nodes.values()],
     };
-  }
-
-  /** What each node has done since the last time, in the order of `nodesOf`. It empties the counts. */
-  drain(): Increment[] {
-    const { root, run } = this.#pass;
-    const now = this.#now();
-    const gained = run.books.apportion((station) => station.takeSelfMs(now));
-    return nodesOf(root).map((node) => ({
-      ...run.books.tallyOf(node).drain(),
-      remoteMs: gained.get(node) ?? 0,
-    }));
   }
 
   #now(): number {

@@ -1,3 +1,4 @@
+import { inGroups } from '../../in-groups.ts';
 import { probe } from '../../remote/download.ts';
 import { explained, isMissing } from '../../remote/failure.ts';
 import { isS3, parentOf, publicName } from '../../remote/location.ts';
@@ -32,9 +33,7 @@ export async function remoteVersions(
     }
   };
   const rest = paths.filter((path) => !found.has(path));
-  for (let start = 0; start < rest.length; start += REQUESTS_AT_ONCE) {
-    await Promise.all(rest.slice(start, start + REQUESTS_AT_ONCE).map(add));
-  }
+  await inGroups(rest, REQUESTS_AT_ONCE, add);
   return found;
 }
 

@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { clearInterval, setInterval } from 'node:timers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MillraceError } from '../../errors.ts';
@@ -153,7 +154,7 @@ export class Link {
       this.#read(session, signal).catch(end);
       this.#beat(session, signal).catch(end);
       companion?.attend(session.connection, signal).catch(end);
-      const ending = new Promise((resolve) => signal.addEventListener('abort', resolve));
+      const ending = once(signal, 'abort');
       this.notify();
       await ending;
       over.signal.throwIfAborted();

@@ -9,14 +9,15 @@ import { valueAt } from '../../tensor/table/column.ts';
 import { Row, type Table } from '../../tensor/table/row.ts';
 import { tableOf } from '../../tensor/table/table.ts';
 import { weigh } from '../../tensor/weigh.ts';
-import { termsOf, type Distribution } from '../options.ts';
+import { consumerTerms, type Distribution } from '../options.ts';
 import type { PackedPlan } from '../plan.ts';
 import { unpackError, type Batch, type Failed, type Tallies } from '../wire.ts';
+import { Claims } from './claims.ts';
 import type { Arrival, Inbox } from './inbox.ts';
 import { laneCount, lingerFor, windowFor } from './lane-count.ts';
 import { Link } from './link.ts';
 import type { Progress } from './progress.ts';
-import { Claims, Turns, type Claimed, type Supply, type Taken } from './supply.ts';
+import { Turns, type Claimed, type Supply, type Taken } from './supply.ts';
 
 /** In a fixed order, a split gives about this much in its turn. Checkpoints depend on both. */
 const TURN_BYTES = 64 * 1024;
@@ -46,15 +47,15 @@ export class Reception {
   #isReading = false;
 
   constructor({ context, distribution, plan, progress, taken }: ReceptionParts) {
-    const { sharding, consumer, history, timeoutMs } = distribution;
+    const { sharding, consumer, isDivided, history, timeoutMs } = distribution;
     const { count: splits, period = Infinity } = plan.splits;
-    const terms = termsOf(distribution, plan, context.epoch);
+    const terms = consumerTerms(distribution, plan, context.epoch);
     const ledger = { ...terms, ...consumer, splits };
     const claims =
-      sharding === 'dynamic' && consumer.count > 1
+      isDivided && sharding === 'dynamic'
         ? new Claims(ledger, timeoutMs, () => this.#link.notify(), taken as Claimed | undefined)
         : undefined;
-    const share = sharding === 'off' ? { count: 1, index: 0 } : consumer;
+    const share = isDivided ? consumer : { count: 1, index: 0 };
     this.supply = claims ?? new Turns(share, splits, taken as number | undefined);
     this.#context = context;
     this.#distribution = distribution;

@@ -68,9 +68,7 @@ export class Errand {
     const { broker, onWait } = this.#workshop;
     const splits = await this.#loadPlan();
     if (splits === undefined) return 'gone';
-    const { status, order, state } = await this.#lane
-      .claim()
-      .catch((error: unknown) => Promise.reject(broker.explain(error)));
+    const { status, order, state } = await this.#explained(this.#lane.claim());
     if (status === Status.gone) return 'gone';
     if (status === Status.fenced) return 'fenced';
     if (status !== Status.open) return 'stalled';
@@ -108,14 +106,16 @@ export class Errand {
 
   /** Undefined if the consumer has left. */
   async #loadPlan(): Promise<Splits | undefined> {
-    const { plans, broker } = this.#workshop;
+    const { plans } = this.#workshop;
     const hash = this.job.data.plan;
     const known = plans.recall(hash);
     if (known !== undefined) return known;
-    const bytes = await this.#lane
-      .plan()
-      .catch((error: unknown) => Promise.reject(broker.explain(error)));
+    const bytes = await this.#explained(this.#lane.plan());
     return bytes === null ? undefined : plans.admit(hash, bytes);
+  }
+
+  #explained<T>(reply: Promise<T>): Promise<T> {
+    return reply.catch((error: unknown) => Promise.reject(this.#workshop.broker.explain(error)));
   }
 
   /** The consumer fails with this once every worker has refused. */

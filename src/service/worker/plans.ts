@@ -7,7 +7,7 @@ import { registry } from '../../registry.ts';
 import { decodeGraph } from '../../serialization/format.ts';
 import { deserialize } from '../../serialization/index.ts';
 import { KernelRoot } from '../../serialization/kernel-root.ts';
-import { readCode, versionOf } from '../code-version.ts';
+import { modulesOf, readCode, versionOf } from '../code-version.ts';
 import { hashOf, unpackPlan, type Plan } from '../plan.ts';
 import { pin } from '../splitting/pin.ts';
 import { splitsOf, type Splits } from '../splitting/splits.ts';
@@ -72,9 +72,7 @@ export class Plans {
       );
     }
     const root = new KernelRoot(this.#trust.kernels);
-    const paths = [
-      ...new Set(kernels.flatMap((kernel) => ('module' in kernel ? kernel.module : []))),
-    ];
+    const paths = modulesOf(kernels);
     const files = paths.flatMap((path) => {
       const module = fileURLToPath(root.locate(path, () => paths));
       const own = readCode(module);

@@ -32,5 +32,5 @@ export async function settle(job: Job<Ticket>, outcome: Outcome): Promise<unknow
 async function putOff(job: Job<Ticket>, ms: number): Promise<void> {
   await job.moveToDelayed(Date.now() + 4 * ms, job.token);
   // By then it may have been removed, or taken.
-  setTimeout(() => job.promote().catch(() => undefined), ms).unref();
+  setTimeout(() => void job.promote().catch(() => undefined), ms).unref();
 }

@@ -1,7 +1,6 @@
 import { performance } from 'node:perf_hooks';
 import { clearTimeout, setTimeout } from 'node:timers';
 import { decodeCheckpoint, encodeCheckpoint } from '../../checkpoint/encoding.ts';
-import { Reporter } from '../../engine/measuring/report.ts';
 import { Pass, type IteratorOptions } from '../../engine/pass.ts';
 import { Backlog } from '../../graph/backlog.ts';
 import { CHUNK_LIMIT, isFailure, type Chunk } from '../../graph/chunk.ts';
@@ -176,12 +175,16 @@ class Sender {
     return { notes, state, tallies: performance.now() < this.#tallyAt ? [] : this.#drainTallies() };
   }
 
+  /** What each of the consumer's nodes has done since the last time. */
   #drainTallies(): Tallies {
-    this.#tallyAt = performance.now() + TALLY_MS;
-    const increments = new Reporter(this.#pass).drain();
-    return nodesOf(this.#pass.root).flatMap((node, i) => {
+    const { root, run } = this.#pass;
+    const now = performance.now();
+    this.#tallyAt = now + TALLY_MS;
+    const gained = run.books.apportion((station) => station.takeSelfMs(now));
+    return nodesOf(root).flatMap((node) => {
       const place = placeOf(node);
-      return place === undefined ? [] : [[place, increments[i]] as const];
+      const increment = { ...run.books.tallyOf(node).drain(), remoteMs: gained.get(node) ?? 0 };
+      return place === undefined ? [] : [[place, increment] as const];
     });
   }
 }

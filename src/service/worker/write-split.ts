@@ -11,7 +11,7 @@ import { shardName } from '../../io/writing/manifest.ts';
 import type { Encoded } from '../../io/writing/shard-encoder.ts';
 import { FORMATS } from '../../io/written/formats.ts';
 import type { WriteOrder } from '../wire.ts';
-import { fileReceipt, receiptNamed, receiptOf, type Receipt } from '../writing/receipts.ts';
+import { fileReceipt, receiptOf, receiptsAmong, type Receipt } from '../writing/receipts.ts';
 import { checkClaimed } from '../writing/site.ts';
 import type { Outbox } from './outbox.ts';
 
@@ -30,12 +30,8 @@ export async function writeSplit(
     const isThere = (await ifPresent(disk.sizeOf(shard))) !== undefined;
     const own = isThere ? undefined : await attempt(root, order, { disk, shard, outbox, options });
     if (own !== undefined) return own;
-    const receipts = (await disk.list()).flatMap((name) => receiptNamed(name) ?? []);
-    return await receiptOf(
-      disk,
-      shard,
-      receipts.filter((receipt) => receipt.split === split),
-    );
+    const receipts = receiptsAmong(await disk.list()).filter((receipt) => receipt.split === split);
+    return await receiptOf(disk, shard, receipts);
   } catch (error) {
     throw diskError(error, disk);
   }

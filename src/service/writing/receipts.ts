@@ -38,6 +38,9 @@ export function receiptNamed(name: string): Receipt | undefined {
   return { name, split, elements, bytes, checksum, rejects };
 }
 
+export const receiptsAmong = (names: readonly string[]): Receipt[] =>
+  names.flatMap((name) => receiptNamed(name) ?? []);
+
 /** It goes in before the shard does, so that no shard is ever without one. */
 export async function fileReceipt(
   disk: Disk,

@@ -1,4 +1,5 @@
 import { MillraceError, show } from '../../errors.ts';
+import { inGroups } from '../../in-groups.ts';
 import { ifPresent, isAttempt, readText, type Disk } from '../../io/writing/disk.ts';
 import {
   damaged,
@@ -9,7 +10,7 @@ import {
   type Finished,
 } from '../../io/writing/manifest.ts';
 import { checkSizes, isLitter } from '../../io/writing/survey.ts';
-import { receiptNamed, receiptOf, rejectsOf, type Receipt } from './receipts.ts';
+import { receiptNamed, receiptOf, receiptsAmong, rejectsOf, type Receipt } from './receipts.ts';
 
 /** Says whose the folder is, until the manifest does. */
 const RECORD = '.distributed.json';
@@ -17,12 +18,6 @@ const VERSION = 1;
 const FILES_AT_ONCE = 64;
 
 export type JobRecord = Pick<Finished, 'format' | 'compression' | 'job'>;
-
-async function inGroups<T>(items: readonly T[], act: (item: T) => Promise<unknown>): Promise<void> {
-  for (let start = 0; start < items.length; start += FILES_AT_ONCE) {
-    await Promise.all(items.slice(start, start + FILES_AT_ONCE).map(act));
-  }
-}
 
 const publish = (disk: Disk, name: string, bytes: Buffer): Promise<boolean> =>
   disk.publish(name, (append) => append(bytes));
@@ -73,7 +68,7 @@ export class Site {
     const disk = this.#disk;
     const names = new Set(await disk.list());
     const attempts = new Map<number, Receipt[]>();
-    for (const receipt of [...names].flatMap((name) => receiptNamed(name) ?? [])) {
+    for (const receipt of receiptsAmong([...names])) {
       attempts.set(receipt.split, [...(attempts.get(receipt.split) ?? []), receipt]);
     }
     // A shard that came while the folder was listed may show without its receipt. Its worker will find it.
@@ -83,7 +78,7 @@ export class Site {
       [REJECTS, MANIFEST].includes(name) ||
       /^part-\d+\./.test(name);
     this.#refuse([...names].filter((name) => !isOwn(name)));
-    await inGroups([...attempts], async ([split, receipts]) => {
+    await inGroups([...attempts], FILES_AT_ONCE, async ([split, receipts]) => {
       const shard = shardName(split, this.#extension);
       const receipt = names.has(shard)
         ? await receiptOf(disk, shard, receipts)
@@ -128,14 +123,13 @@ export class Site {
     const names = await disk.list();
     if (!names.some(isWorkingFile)) return;
     const kept = new Set(shards.map(({ name }) => name));
-    const receipts = names.flatMap((name) => receiptNamed(name) ?? []);
+    const receipts = receiptsAmong(names);
     const attempted = receipts.map(({ split }) => shardName(split, this.#extension));
+    const remove = (all: readonly string[]): Promise<void> =>
+      inGroups(all, FILES_AT_ONCE, (name) => disk.remove(name));
     await disk.sweep();
-    await inGroups(
-      attempted.filter((name) => !kept.has(name)),
-      (name) => disk.remove(name),
-    );
-    await inGroups(receipts, ({ name }) => disk.remove(name));
+    await remove(attempted.filter((name) => !kept.has(name)));
+    await remove(receipts.map(({ name }) => name));
     await disk.remove(RECORD);
   }
 
