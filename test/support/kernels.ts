@@ -181,3 +181,13 @@ export const slowToClose = kernel(import.meta.url, (_x: number, { args }: WithWo
 );
 
 export const linesOf = kernel(import.meta.url, (path: string) => readLines(path));
+
+export const crashesWithNull = kernel(
+  import.meta.url,
+  () =>
+    new Promise<never>(() =>
+      setImmediate(() => {
+        throw null;
+      }),
+    ),
+);

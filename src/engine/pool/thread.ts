@@ -103,7 +103,10 @@ export class Thread {
       [piscina().queueOptionsSymbol]: { threadId: this.id },
     };
     try {
-      return await this.#piscina.run(message, { transferList: transfer as never });
+      const reply = await this.#piscina.run(message, { transferList: transfer as never });
+      // Piscina takes an uncaught null for the absence of an error.
+      if (reply === null) throw new Error('null was thrown.');
+      return reply;
     } catch (cause) {
       throw this.#explainLoss(cause);
     } finally {

@@ -108,3 +108,8 @@ test.serial('a setup that hangs does not exempt other calls from their time limi
   );
   t.deepEqual(errors, [{ code: 'ERR_TIMEOUT', node: 'map #2', index: 1 }]);
 });
+
+test.serial('an uncaught null is a lost thread too', async (t) => {
+  const reading = Dataset.range(1).map(kernels.crashesWithNull).toArray({ threads: 1 });
+  t.like(await t.throwsAsync(reading), { code: 'ERR_WORKER_LOST', index: 0 });
+});
