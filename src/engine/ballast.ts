@@ -1,16 +1,8 @@
-import { MessageChannel, type MessagePort } from 'node:worker_threads';
+import { free } from '../tensor/free.ts';
 
 const PIECE_BYTES = 1024 * 1024;
 /** Smaller buffers mostly die young, and need no full collection. */
 const LARGE_BYTES = 256 * 1024;
-
-let closedPort: MessagePort | undefined;
-
-/** Frees buffers at once. A message to a closed port takes what it transfers with it. */
-function free(buffers: ArrayBuffer[]): void {
-  if (closedPort === undefined) (closedPort = new MessageChannel().port1).close();
-  if (buffers.length > 0) closedPort.postMessage(null, buffers);
-}
 
 /**
  * Spaces out the full collections that large results bring on. V8 starts one whenever ArrayBuffers

@@ -1,3 +1,8 @@
+import { privateChain } from './private-chain.ts';
+import { payloadOf } from '../stats/payload.ts';
+import type { Shortcuts } from '../graph/shortcuts.ts';
+import type { Context } from '../graph/context.ts';
+import { performance } from 'node:perf_hooks';
 import type { Awaitable } from '../awaitable.ts';
 import { isFailure } from '../graph/chunk.ts';
 import type { Increment } from '../stats/tally.ts';
@@ -10,17 +15,32 @@ export type Transform = (element: unknown, index: number) => Awaitable<unknown>;
 
 export interface Chain {
   readonly transform: Transform;
+  /** Makes `count` results by a shortcut, if there is one step and that has it. */
+  tryShortcut<T>(count: number, take: (shortcuts: Shortcuts, context: Context) => T): T | undefined;
   /** What each step has done since the last time. */
   drain(): Increment[];
 }
 
+/** The sampler passes over this many calls only if each takes less than a few microseconds. */
+const QUICK_STRIDE = 64;
+
 /** Applies steps one after another. Between kernels, bytes become a `Buffer` as if they were sent. */
 export function chain(steps: readonly Step[], areKernels: boolean): Chain {
   const sampler = new Sampler(steps);
+  const resume = (from: number, element: unknown, index: number): unknown =>
+    element instanceof Promise
+      ? resumeAfter(from, element, index, false)
+      : applyFrom(from, element, index, false);
+  let untimed: Transform = (element, index) => applyFrom(0, element, index, false);
+  let mayGoPrivate = !areKernels;
 
   function transform(element: unknown, index: number): Awaitable<unknown> {
-    if (sampler.countdown-- > 0) return applyFrom(0, element, index, false);
+    if (sampler.countdown-- > 0) return untimed(element, index);
     sampler.begin();
+    if (mayGoPrivate && sampler.countdown >= QUICK_STRIDE) {
+      mayGoPrivate = false;
+      untimed = privateChain(steps, resume) ?? untimed;
+    }
     return applyFrom(0, element, index, true);
   }
 
@@ -46,5 +66,16 @@ export function chain(steps: readonly Step[], areKernels: boolean): Chain {
     return pending.then((element) => applyFrom(from, element, index, isTimed));
   }
 
-  return { transform, drain: () => sampler.drain() };
+  function tryShortcut<T>(
+    count: number,
+    take: (shortcuts: Shortcuts, context: Context) => T,
+  ): T | undefined {
+    if (steps.length > 1) return undefined;
+    const start = performance.now();
+    const result = steps[0].tryShortcut(take);
+    if (result !== undefined) sampler.noteAll(count, payloadOf(result), performance.now() - start);
+    return result;
+  }
+
+  return { transform, tryShortcut, drain: () => sampler.drain() };
 }

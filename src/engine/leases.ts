@@ -1,7 +1,7 @@
-import type { Chunk } from '../graph/chunk.ts';
+import type { Packed } from '../graph/packed.ts';
 import { returnSlab } from '../tensor/slabs.ts';
 import type { Parcel } from './codec/parcel.ts';
-import { unpack } from './codec/unpack.ts';
+import { unpackPacked } from './codec/unpack.ts';
 
 interface Lease {
   readonly slabs: readonly SharedArrayBuffer[];
@@ -13,14 +13,14 @@ export class Leases {
   readonly #byElement = new Map<unknown, Lease>();
 
   /** Unpacks a task's results, and takes over the slabs that it wrote. */
-  admit(parcel: Parcel): Chunk {
+  admit(parcel: Parcel): Packed {
     const slabs = parcel.buffers.filter((buffer) => buffer instanceof SharedArrayBuffer);
     const lease = { slabs, holders: 0 };
     const onShared = (element: object): void => {
       lease.holders++;
       this.#byElement.set(element, lease);
     };
-    const elements = unpack(parcel, { onShared, keepsRows: true });
+    const elements = unpackPacked(parcel, onShared);
     if (lease.holders === 0) slabs.forEach(returnSlab);
     return elements;
   }
@@ -30,8 +30,8 @@ export class Leases {
   }
 
   /** Nothing will read these elements again. One may be the list of a batch's members. */
-  release(elements: Chunk): void {
-    if (this.#byElement.size === 0) return;
+  release(elements: Packed): void {
+    if (this.#byElement.size === 0 || !Array.isArray(elements)) return;
     for (const element of elements) {
       if (!this.#releaseOne(element) && Array.isArray(element)) {
         for (const member of element) this.#releaseOne(member);

@@ -1,3 +1,5 @@
+import { spend } from '../tensor/table/spend.ts';
+import { isRowList } from '../tensor/table/row-list.ts';
 import { allReady, whenReady, type Awaitable } from '../awaitable.ts';
 import { Failure, isFailure } from '../graph/chunk.ts';
 import { kernelOf, type BoundKernel, type Prepared } from '../graph/functions.ts';
@@ -92,7 +94,10 @@ export function sendable(value: unknown, what: string, culprit: Culprit, index: 
 export function collating(collation: Collation, culprit: Culprit, allocate: Allocator): Transform {
   return (members, index) => {
     try {
-      return Array.isArray(members) ? collate(members, collation, allocate) : members;
+      if (!Array.isArray(members) && !isRowList(members)) return members;
+      const batch = collate(members, collation, allocate);
+      if (isRowList(members)) spend(members, { keepsBytes: true });
+      return batch;
     } catch (error) {
       return new Failure(locate(error, culprit, index, `batch ${index}`));
     }

@@ -1,3 +1,4 @@
+import { expand, type Packed } from '../graph/packed.ts';
 import { performance } from 'node:perf_hooks';
 import { whenReady, type Awaitable } from '../awaitable.ts';
 import { CHUNK_LIMIT, isFailure, type Chunk } from '../graph/chunk.ts';
@@ -56,7 +57,8 @@ export class Overlapping implements Processor {
     return this.#tuner?.admits(running) ?? running < this.concurrency;
   }
 
-  process([element]: Chunk, [index]: readonly number[]): Awaitable<Chunk> {
+  process(elements: Packed, [index]: readonly number[]): Awaitable<Chunk> {
+    const [element] = expand(elements);
     return whenReady((this.#prepared ??= this.#prepare()), (calls) => {
       const start = performance.now();
       return whenReady(calls.transform(element, index), (result) => {

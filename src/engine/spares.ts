@@ -1,7 +1,7 @@
+import { OWN_BUFFER_BYTES } from '../tensor/copy.ts';
 import { allocateOwned, ARRAY_CLASSES, dtypeOfArray, type Allocator } from '../tensor/dtypes.ts';
 import { isRecord } from '../tensor/structure.ts';
 import { isTensor } from '../tensor/tensor.ts';
-import { OWN_BUFFER_BYTES } from './codec/arena.ts';
 
 const MAX_SPARES = 32;
 

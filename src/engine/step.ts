@@ -1,3 +1,5 @@
+import { shortcutsOf, type Shortcuts } from '../graph/shortcuts.ts';
+import type { Context } from '../graph/context.ts';
 import { performance } from 'node:perf_hooks';
 import { isThenable, type Awaitable } from '../awaitable.ts';
 import { invalidArgument, MillraceError, show } from '../errors.ts';
@@ -31,9 +33,22 @@ export function timedOut(timeoutMs: number | undefined): MillraceError {
 
 const ARROW_OF_ONE_NAME = /^(?:\(\w*\)|\w+) ?=>/;
 
-/** `length` would not tell, since it leaves out rest and default parameters, and `arguments`. */
-const canSeeContext = (call: Prepared['call']): boolean =>
-  !ARROW_OF_ONE_NAME.test(Function.prototype.toString.call(call));
+/** A function that needs nothing but to be called. */
+export interface Direct {
+  readonly call: (element: unknown, context?: Context) => unknown;
+  readonly text: string;
+  readonly takesContext: boolean;
+  readonly isVerdict: boolean;
+}
+
+function directOf({ call, watch, rules: { timeoutMs, yields } }: StepParts): Direct | undefined {
+  if (watch || timeoutMs !== undefined || (yields !== 'result' && yields !== 'verdict'))
+    return undefined;
+  const text = Function.prototype.toString.call(call);
+  // `length` would not tell, since it leaves out rest and default parameters, and `arguments`.
+  const takesContext = !ARROW_OF_ONE_NAME.test(text);
+  return { call: call as Direct['call'], text, takesContext, isVerdict: yields === 'verdict' };
+}
 
 /** One node's function, ready to be applied. It never throws: a failure is its result. */
 export class Step {
@@ -42,23 +57,23 @@ export class Step {
   examples: ExampleCounts | undefined;
   readonly #parts: StepParts;
   readonly #site: CallSite;
-  /** The function, if all there is to do is call it with the element. */
-  readonly #bare: ((element: unknown) => unknown) | undefined;
+  readonly direct: Direct | undefined;
 
   constructor(parts: StepParts) {
-    const { call, watch, rules } = parts;
-    const isBare = !watch && rules.timeoutMs === undefined && !canSeeContext(call);
     this.#parts = parts;
     this.#site = { ...parts.site, countExamples: () => (this.examples ??= new ExampleCounts()) };
-    this.#bare = isBare ? (call as (element: unknown) => unknown) : undefined;
+    this.direct = directOf(parts);
+  }
+
+  contextAt(index: number): Context {
+    return new CallContext(this.#site, index);
   }
 
   apply(element: unknown, index: number, attempt = 0): Awaitable<unknown> {
     for (; ; attempt++) {
       try {
-        const bare = this.#bare;
-        const result = bare === undefined ? this.#call(element, index) : bare(element);
-        if (isThenable(result)) return this.#applyLater(result, element, index, attempt);
+        const result = this.#call(element, index);
+        if (isThenable(result)) return this.applyLater(result, element, index, attempt);
         return this.#yield(result, element);
       } catch (error) {
         if (this.#isLast(attempt)) return failCall(error, this.#parts.culprit, index, element);
@@ -66,16 +81,32 @@ export class Step {
     }
   }
 
-  #applyLater(
+  /** Tries again, or fails. */
+  afterError(error: unknown, element: unknown, index: number, attempt = 0): Awaitable<unknown> {
+    return this.#isLast(attempt)
+      ? failCall(error, this.#parts.culprit, index, element)
+      : this.apply(element, index, attempt + 1);
+  }
+
+  /** Undefined if the function has no such shortcut, or that did not work out. */
+  tryShortcut<T>(take: (shortcuts: Shortcuts, context: Context) => T): T | undefined {
+    const { call, rules } = this.#parts;
+    const shortcuts = shortcutsOf(call);
+    if (!shortcuts || rules.yields !== 'result' || rules.timeoutMs !== undefined) return undefined;
+    try {
+      return take(shortcuts, this.contextAt(0));
+    } catch {
+      return undefined;
+    }
+  }
+
+  applyLater(
     pending: PromiseLike<unknown>,
     element: unknown,
     index: number,
-    attempt: number,
+    attempt = 0,
   ): Promise<unknown> {
-    const onError = (error: unknown): unknown =>
-      this.#isLast(attempt)
-        ? failCall(error, this.#parts.culprit, index, element)
-        : this.apply(element, index, attempt + 1);
+    const onError = (error: unknown): unknown => this.afterError(error, element, index, attempt);
     return Promise.resolve(pending).then((result) => {
       try {
         return this.#yield(result, element);

@@ -2,6 +2,7 @@ import { whenReady, type Awaitable } from '../awaitable.ts';
 import type { Chunk } from './chunk.ts';
 import { advance, type Mark } from './mark.ts';
 import type { Input } from './operator.ts';
+import type { Packed } from './packed.ts';
 import { Picks } from './picks.ts';
 
 /** Reads an input for something that holds elements back, and can mark any place that it still holds. */
@@ -17,6 +18,10 @@ export class Backlog {
 
   pull(limit: number): Awaitable<Chunk> {
     return this.#read(() => this.#input.pull(limit));
+  }
+
+  pullPacked(limit: number): Awaitable<Packed> {
+    return this.#read(() => this.#input.pullPacked(limit));
   }
 
   /** Replays the input up to `end`, and gives the elements at `positions`, which ascend. */

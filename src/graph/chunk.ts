@@ -1,4 +1,5 @@
 import { MillraceError } from '../errors.ts';
+import type { RowList } from '../tensor/table/row-list.ts';
 import { Row } from '../tensor/table/row.ts';
 
 /** Consecutive elements, some of which may be failures. It belongs to whoever pulled it. */
@@ -62,7 +63,8 @@ export function isFailure(value: unknown): value is Failure {
   return (value as never)[BRAND] === true;
 }
 
-export function hasFailure(chunk: Chunk): boolean {
+export function hasFailure(chunk: Chunk | RowList): boolean {
+  if (!Array.isArray(chunk)) return false;
   for (let i = 0; i < chunk.length; i++) if (isFailure(chunk[i])) return true;
   return false;
 }

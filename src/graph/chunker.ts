@@ -2,7 +2,7 @@ import { performance } from 'node:perf_hooks';
 import { clearImmediate, setImmediate } from 'node:timers';
 import type { Awaitable } from '../awaitable.ts';
 import { SMALL_BYTES, weigh } from '../tensor/weigh.ts';
-import type { Chunk } from './chunk.ts';
+import { CHUNK_LIMIT, type Chunk } from './chunk.ts';
 
 /** What `produce` gives when it has no more elements. */
 export const NO_MORE = Symbol('no more');
@@ -21,6 +21,8 @@ const UNWEIGHED_RUN = 3;
 export class Chunker {
   readonly #byteLimit: number;
   #begun: Promise<unknown> | undefined;
+  /** How much of the chunk is filled. It is made at its full length, which is quicker than growing. */
+  #count = 0;
   #start = 0;
   #nextCheck = 0;
   #bytes = 0;
@@ -36,18 +38,23 @@ export class Chunker {
   }
 
   fill(limit: number, produce: Produce): Awaitable<Chunk> {
-    const chunk: Chunk = [];
+    const chunk: Chunk = new Array<unknown>(Math.min(limit, CHUNK_LIMIT));
     this.#start = performance.now();
     this.#nextCheck = 1;
-    this.#bytes = this.#unweighed = 0;
+    this.#count = this.#bytes = this.#unweighed = 0;
     if (this.#begun === undefined) this.#extend(chunk, limit, produce);
-    return this.#begun === undefined ? chunk : this.#fillLater(chunk, limit, produce);
+    return this.#begun === undefined ? this.#trim(chunk) : this.#fillLater(chunk, limit, produce);
+  }
+
+  #trim(chunk: Chunk): Chunk {
+    if (this.#count < chunk.length) chunk.length = this.#count;
+    return chunk;
   }
 
   /** Adds results until the chunk is complete or a call returns a promise. */
   #extend(chunk: Chunk, limit: number, produce: Produce): void {
-    while (chunk.length < limit) {
-      const result = produce(chunk.length);
+    while (this.#count < limit) {
+      const result = produce(this.#count);
       if (typeof result === 'object' && result instanceof Promise) {
         this.#begun = result;
         return;
@@ -63,10 +70,10 @@ export class Chunker {
       const complete = (): void => {
         isComplete = true;
         clearImmediate(turn);
-        resolve(chunk);
+        resolve(this.#trim(chunk));
       };
       const wait = (begun: Promise<unknown>): void => {
-        if (chunk.length > 0) turn ??= setImmediate(complete);
+        if (this.#count > 0) turn ??= setImmediate(complete);
         begun.then(accept, reject);
       };
       const accept = (result: unknown): void => {
@@ -83,7 +90,8 @@ export class Chunker {
   /** Says whether to go on. It looks at the clock ever more rarely, since that costs more than an element. */
   #add(chunk: Chunk, result: unknown): boolean {
     if (typeof result === 'symbol' && result === NO_MORE) return false;
-    const count = chunk.push(result);
+    chunk[this.#count] = result;
+    const count = ++this.#count;
     if ((typeof result === 'object' || typeof result === 'string') && !this.#hasRoom(result))
       return false;
     if (count < this.#nextCheck) return true;

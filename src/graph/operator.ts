@@ -8,6 +8,7 @@ import type { Call } from './call.ts';
 import type { Chunk, Failure } from './chunk.ts';
 import type { Context } from './context.ts';
 import type { Mark } from './mark.ts';
+import type { Packed } from './packed.ts';
 import type { Picks } from './picks.ts';
 
 /** A number of elements: `Infinity` if there is no end, 'unknown' if only running can tell. */
@@ -139,7 +140,7 @@ export interface Tolerance {
 /** One pass of an operator. The engine never calls it while an earlier call is pending. */
 export interface Cursor<State = unknown> {
   /** Gives 1 to `limit` elements as soon as it has any, or `END`. */
-  pull(limit: number): Awaitable<Chunk>;
+  pull(limit: number): Awaitable<Packed>;
   /** Passes over up to `count` elements cheaply, and says how many. The engine pulls the others. */
   skip?(count: number, picks: Picks | undefined): Awaitable<number>;
   /** How many elements there are in all. One with random access needs it if its inputs do not tell. */
@@ -162,7 +163,11 @@ export interface Cursor<State = unknown> {
 export interface Input {
   /** How many elements it has given. */
   readonly position: number;
+  /** Whether the latest chunk is known to have no failure. */
+  readonly isSound: boolean;
   pull(limit: number): Awaitable<Chunk>;
+  /** The same elements, for a reader that needs no object for each row. */
+  pullPacked(limit: number): Awaitable<Packed>;
   /** Passes over `count` elements, or fewer at the end, and says how many. */
   skip(count: number, picks?: Picks): Awaitable<number>;
   /** Like `skip`, but an early end means that the checkpoint does not fit the data. */
@@ -263,7 +268,7 @@ export interface CursorContext {
   /** A failure of this node. Anything but a `MillraceError` counts as thrown by the user's code. */
   fail(thrown: unknown, index?: number): Failure;
   /** Frees elements, and dismisses failures, that the cursor will not hand on. */
-  discard(elements: Chunk): void;
+  discard(elements: Packed): void;
   /** Calls `onError` before the consumer gets any later element, and dismisses the failure. */
   report(failure: Failure, onError: Tolerance['onError']): void;
   /** Runs `effect` once the consumer has received all that this cursor has given so far. */

@@ -9,7 +9,7 @@ export function inStep(context: CursorContext, order = context.order): InputOpti
 export function passThrough(context: CursorContext, order?: Order): Cursor<never> {
   const input = context.openInput(0, inStep(context, order));
   return {
-    pull: (limit) => input.pull(limit),
+    pull: (limit) => input.pullPacked(limit),
     skip: (count, picks) => input.skip(count, picks),
     hasReady: () => input.hasReady(),
   };

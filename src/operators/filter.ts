@@ -19,8 +19,11 @@ const operator = defineOperator<{ call: Call }>({
       add(element, out) {
         if (!isRejected(element)) out.push(element);
       },
-      addAll(chunk, out) {
-        for (let i = 0; i < chunk.length; i++) if (!isRejected(chunk[i])) out.push(chunk[i]);
+      addAll(chunk) {
+        let kept = 0;
+        for (let i = 0; i < chunk.length; i++) if (!isRejected(chunk[i])) chunk[kept++] = chunk[i];
+        chunk.length = kept;
+        return chunk;
       },
       addFailure(failure, out) {
         // The failure held one place. So does its element, or else a gap that nobody sees.

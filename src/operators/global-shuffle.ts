@@ -41,7 +41,7 @@ const operator = defineOperator<ShuffleSeed>({
             return read();
           });
     return {
-      pull: (limit) => whenSized(() => input.pull(limit)),
+      pull: (limit) => whenSized(() => input.pullPacked(limit)),
       skip: (count, picks) => whenSized(() => input.skip(count, picks)),
       hasReady: () => shuffled !== undefined && input.hasReady(),
     };

@@ -29,6 +29,9 @@ const progression = (op: string): Operator<Progression> =>
       if (dtype === 'int64') return indexedCursor(context, length, (i) => start + BigInt(i) * step);
       const first = Number(start);
       const stride = Number(step);
+      if (Math.abs(length * stride) <= Number.MAX_SAFE_INTEGER) {
+        return indexedCursor(context, length, (i) => first + i * stride);
+      }
       // An offset from a negative start can outgrow a double's integers while the element does not.
       return indexedCursor(context, length, (i) =>
         Math.abs(i * stride) <= Number.MAX_SAFE_INTEGER

@@ -1,6 +1,8 @@
 import { until, whenReady, type Awaitable } from '../awaitable.ts';
 import { Backlog } from '../graph/backlog.ts';
-import { CHUNK_LIMIT, END, pinFailures, type Chunk } from '../graph/chunk.ts';
+import { CHUNK_LIMIT, pinFailures } from '../graph/chunk.ts';
+import { firstAbove } from '../search.ts';
+import type { Packed } from '../graph/packed.ts';
 import type { Mark } from '../graph/mark.ts';
 import { createNode } from '../graph/node.ts';
 import {
@@ -15,8 +17,8 @@ import type { Philox } from '../random/philox.ts';
 import { toSeedPair } from '../random/seeds.ts';
 import type { SeedOptions } from './random.ts';
 import { sameCardinality } from './support/cardinality.ts';
+import { ShuffleBuffer } from './support/shuffle-buffer.ts';
 import { ShuffleQueue } from './support/shuffle-queue.ts';
-import { SparseWindow } from './support/sparse-window.ts';
 import { shuffleWords, type ShuffleSeed } from './support/words.ts';
 
 export interface ShuffleOptions extends SeedOptions {
@@ -35,9 +37,7 @@ class ShuffleCursor implements Cursor<number> {
   readonly #words: Philox;
   readonly #input: Input;
   readonly #backlog: Backlog;
-  /** The queue holds positions, and the elements wait here. */
-  readonly #buffered = new SparseWindow();
-  #queue = new ShuffleQueue<number>();
+  readonly #buffer: ShuffleBuffer;
   #read: number;
 
   constructor(context: CursorContext, params: Params, read = 0) {
@@ -46,22 +46,23 @@ class ShuffleCursor implements Cursor<number> {
     this.#words = shuffleWords(context, params);
     this.#input = context.openInput();
     this.#backlog = new Backlog(this.#input);
+    this.#buffer = new ShuffleBuffer(this.#input.position);
     this.#read = read;
   }
 
-  pull(limit: number): Awaitable<Chunk> {
+  pull(limit: number): Awaitable<Packed> {
     if (this.#input.position < this.#read) return whenReady(this.#refill(), () => this.pull(limit));
     return until(() => {
-      const wanted = Math.min(this.#bufferSize - this.#queue.length + limit - 1, CHUNK_LIMIT);
-      return whenReady(this.#backlog.pull(wanted), (chunk) =>
-        chunk.length > 0 ? this.#absorb(chunk) : this.#drain(limit),
+      const wanted = Math.min(this.#bufferSize - this.#buffer.length + limit - 1, CHUNK_LIMIT);
+      return whenReady(this.#backlog.pullPacked(wanted), (chunk) =>
+        chunk.length > 0 ? this.#absorb(chunk) : this.#draw(Math.min(limit, this.#buffer.length)),
       );
     });
   }
 
   /** Passing over everything needs no draws, which is what makes `count()` cheap. */
   skip(count: number): Awaitable<number> {
-    if (count !== Infinity || this.#queue.length > 0 || this.#read > this.#context.position)
+    if (count !== Infinity || this.#buffer.length > 0 || this.#read > this.#context.position)
       return 0;
     return whenReady(this.#input.skip(count), (passed) => {
       this.#read += passed;
@@ -74,35 +75,25 @@ class ShuffleCursor implements Cursor<number> {
   }
 
   inputMark(): Mark {
-    return this.#backlog.markAt(this.#buffered.oldest ?? this.#input.position);
+    return this.#backlog.markAt(this.#buffer.floor() ?? this.#input.position);
   }
 
-  #absorb(chunk: Chunk): Chunk | undefined {
-    const out: Chunk = [];
-    for (const element of pinFailures(chunk)) {
-      this.#buffered.add(this.#read, element);
-      this.#queue.push(this.#read++);
-      if (this.#queue.length === this.#bufferSize) this.#draw(out);
-    }
-    this.#backlog.forgetBefore(this.#buffered.oldest ?? this.#read);
-    return out.length > 0 ? out : undefined;
+  #absorb(chunk: Packed): Packed | undefined {
+    this.#buffer.addAll(Array.isArray(chunk) ? pinFailures(chunk) : chunk, this.#read);
+    this.#read += chunk.length;
+    const count = this.#buffer.length - this.#bufferSize + 1;
+    const drawn = count > 0 ? this.#draw(count) : undefined;
+    this.#backlog.forgetBefore(this.#buffer.floor() ?? this.#read);
+    return drawn;
   }
 
-  #drain(limit: number): Chunk {
-    if (this.#queue.length === 0) return END;
-    const out: Chunk = [];
-    while (out.length < limit && this.#queue.length > 0) this.#draw(out);
-    return out;
-  }
-
-  #draw(out: Chunk): void {
-    const word = this.#words.wordAt(this.#context.position + out.length);
-    out.push(this.#buffered.remove(this.#queue.draw(word)));
+  #draw(count: number): Packed {
+    return this.#buffer.draw(count, this.#bufferSize, this.#words, this.#context.position);
   }
 
   /** Replays the draws since the oldest buffered element came in, and then reads only what is left. */
   #refill(): Awaitable<void> {
-    const queue = (this.#queue = new ShuffleQueue<number>());
+    const queue = new ShuffleQueue<number>();
     const first = Math.max(0, this.#input.position - this.#bufferSize + 1);
     // The elements before the oldest have all been drawn since, so their order does not matter.
     let next = first;
@@ -111,9 +102,13 @@ class ShuffleCursor implements Cursor<number> {
       queue.draw(this.#words.wordAt(draw));
     }
     while (next < this.#read) queue.push(next++);
-    const live = queue.toArray().toSorted((a, b) => a - b);
+    const queued = queue.toArray();
+    const live = queued.toSorted((a, b) => a - b);
     return whenReady(this.#backlog.revisit(live, this.#read), (elements) => {
-      pinFailures(elements).forEach((element, i) => this.#buffered.add(live[i], element));
+      pinFailures(elements);
+      for (const position of queued) {
+        this.#buffer.add(position, elements[firstAbove(live, position) - 1]);
+      }
     });
   }
 }

@@ -18,7 +18,7 @@ const operator = defineOperator<{ count: number }>({
     const afterSkipping = <T>(read: () => Awaitable<T>): Awaitable<T> =>
       input.position < count ? whenReady(input.skip(count - input.position), read) : read();
     return {
-      pull: (limit) => afterSkipping(() => input.pull(limit)),
+      pull: (limit) => afterSkipping(() => input.pullPacked(limit)),
       skip: (wanted, picks) => afterSkipping(() => input.skip(wanted, picks)),
       hasReady: () => input.position >= count && input.hasReady(),
     };

@@ -27,7 +27,7 @@ const operator = defineOperator<{ count: number }>({
     return {
       pull(limit) {
         if (owed() === 0) return END;
-        return whenReady(input.pull(Math.min(limit, owed())), (chunk) => {
+        return whenReady(input.pullPacked(Math.min(limit, owed())), (chunk) => {
           closeAfter(chunk.length);
           return chunk;
         });

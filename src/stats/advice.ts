@@ -116,12 +116,17 @@ const RULES: readonly Rule[] = [
   ({ node, kind, computes }) =>
     kind === 'other' &&
     node.op !== 'distribute' &&
+    node.op !== 'listFiles' &&
     (!computes
       ? `${node.name} waits for one element at a time. ` +
         "Move what is slow in it to a map() with { concurrency: 'auto' }."
       : node.runsOn === 'calling thread' &&
         `${node.name} works on the calling thread. Move what is slow in it to a kernel, ` +
           'or give it fewer or smaller elements.'),
+
+  ({ node }) =>
+    node.op === 'listFiles' &&
+    `${node.name} lists its files once, before the first element. A narrower pattern is quicker.`,
 
   ({ waits }, { takeTurns }) =>
     takeTurns &&

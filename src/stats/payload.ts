@@ -1,3 +1,5 @@
+import { LentBytes } from '../tensor/table/lent-bytes.ts';
+import { isRowList } from '../tensor/table/row-list.ts';
 import { isRow } from '../tensor/table/row.ts';
 import { isTensor } from '../tensor/tensor.ts';
 
@@ -13,9 +15,11 @@ export function payloadOf(value: unknown, depth = 0): number {
   if (typeof value !== 'object') return value === undefined ? 0 : SCALAR_BYTES;
   if (value === null || depth > MAX_DEPTH) return 0;
   if (isRow(value)) return value.table.rowBytes;
+  if (isRowList(value)) return value.bytes;
   if (ArrayBuffer.isView(value) || value instanceof ArrayBuffer) return value.byteLength;
   if (Array.isArray(value)) return payloadOfList(value, depth + 1);
   if (isTensor(value)) return payloadOf(value.data, depth);
+  if (value instanceof LentBytes) return value.bytes.length;
   if (value instanceof Map || value instanceof Set) return payloadOf([...value.values()], depth);
   let bytes = 0;
   for (const key in value) bytes += payloadOf(value[key as never], depth + 1);

@@ -1,3 +1,6 @@
+/** A value this large gets a buffer to itself, so that keeping it keeps nothing else. */
+export const OWN_BUFFER_BYTES = 16 * 1024;
+
 /** From about this size, the speed of a copy matters more than the cost of the call. */
 export const LARGE_COPY_BYTES = 4096;
 
@@ -11,10 +14,15 @@ export function copyBytes(source: ArrayBufferView, target: ArrayBufferLike, offs
 }
 
 /** Up to this size, a loop copies faster than a call that needs a view. */
-const SHORT_BYTES = 64;
+const SHORT_BYTES = 160;
+
+const CACHE_LINE_BYTES = 64;
+/** In a longer stretch, the processor looks ahead by itself. */
+const FETCHED_BYTES = 1024;
 
 /** An array's bytes, ready for many small copies. Asking the array for its buffer costs as much as one. */
 export class Memory {
+  seen = 0;
   readonly #buffer: ArrayBufferLike;
   readonly #offset: number;
   readonly #length: number;
@@ -39,6 +47,16 @@ export class Memory {
     for (; start + 4 <= end; start += 4, to += 4)
       into.setInt32(to, from.getInt32(start, true), true);
     while (start < end) into.setUint8(to++, from.getUint8(start++));
+  }
+
+  /** Brings the first of these bytes into the cache. Unlike copies, many of these wait at once. */
+  fetch(start: number, end: number): void {
+    const view = this.#dataView();
+    const stop = Math.min(end, start + FETCHED_BYTES);
+    let seen = 0;
+    for (let at = start; at < stop; at += CACHE_LINE_BYTES) seen |= view.getUint8(at);
+    // Without a use, the reads would be optimized away.
+    this.seen = seen;
   }
 
   #dataView(): DataView {

@@ -16,6 +16,14 @@ export function stackValues(values: readonly unknown[], field: Field): unknown {
   return new Stacker(values, field).stack();
 }
 
+/** `found` is the dtype that all of them have by their JavaScript type. */
+export function stackScalars(values: readonly unknown[], found: DType, field: Field): Tensor {
+  const dtype = field.chooseDType(found);
+  const data = field.createData(dtype, values.length);
+  storeValues(dtype, data, 0, values, field.subject);
+  return new Tensor(dtype, data);
+}
+
 class Stacker {
   readonly #values: readonly unknown[];
   readonly #field: Field;
@@ -32,7 +40,7 @@ class Stacker {
     if (isRecord(first)) return this.#stackRecords(first);
     const dtype = dtypeOfScalar(first);
     if (dtype !== undefined && this.#values.every((value) => dtypeOfScalar(value) === dtype)) {
-      return this.#stackScalars(dtype);
+      return stackScalars(this.#values, dtype, this.#field);
     }
     if (Array.isArray(first) && asLeaf(first) === 'mixed') return this.#stackTuples(first);
     return this.#stackLeaves(this.#values.map((_, index) => this.#leafAt(index)));
@@ -58,13 +66,6 @@ class Stacker {
   #stackPart(key: string | number): unknown {
     const values = this.#values.map((value) => (value as Fields)[key]);
     return stackValues(values, this.#field.part(key));
-  }
-
-  #stackScalars(found: DType): Tensor {
-    const dtype = this.#field.chooseDType(found);
-    const data = this.#field.createData(dtype, this.#values.length);
-    storeValues(dtype, data, 0, this.#values, this.#field.subject);
-    return new Tensor(dtype, data);
   }
 
   #stackLeaves(leaves: readonly Flattened[]): Tensor {

@@ -1,3 +1,4 @@
+import { isRowList, type RowList } from './table/row-list.ts';
 import { isRow } from './table/row.ts';
 
 const WORD_BYTES = 8;
@@ -13,6 +14,7 @@ export function weigh(value: unknown, depth = 0): number {
     return OBJECT_BYTES + value.byteLength;
   }
   if (isRow(value)) return value.table.rowBytes;
+  if (isRowList(value)) return value.bytes;
   if (depth === MAX_DEPTH) return OBJECT_BYTES;
   if (Array.isArray(value)) return OBJECT_BYTES + weighList(value, depth + 1);
   let bytes = OBJECT_BYTES;
@@ -41,8 +43,12 @@ export const SMALL_BYTES = 512;
 const SHORT_LIST = 16;
 
 /** Weighs each element, unless they are many and small. A chunk ends at a large one, so that is seen. */
-export function heftOf(elements: readonly unknown[]): Heft {
+export function heftOf(elements: readonly unknown[] | RowList): Heft {
   const { length } = elements;
+  if (isRowList(elements)) {
+    const { bytes } = elements;
+    return { bytes, largest: bytes / Math.max(1, length) };
+  }
   if (length > SHORT_LIST) {
     const [bytes, last] = [weighList(elements, 0), weigh(elements[length - 1])];
     const mean = bytes / length;

@@ -200,3 +200,44 @@ test('onError is never called between next() and the save after it, however far 
     );
   }
 });
+
+test('quick closures, which get code of their own, fail, retry, wait and count as others do', async (t) => {
+  const LENGTH = 60_000;
+  const tried = new Set<number>();
+  const failed: number[] = [];
+  const dataset = Dataset.range(LENGTH)
+    .map((x) => (x % 10_007 === 5 ? Promise.resolve(x) : x))
+    .map(
+      (x, { index }) => {
+        if (x % 9973 === 1 && tried.size < tried.add(x).size) throw new Error('once');
+        if (x % 7919 === 2) throw new Error('always');
+        return x + index;
+      },
+      { retries: 1 },
+    )
+    .filter((x) => (x % 20_014 === 8 ? Promise.resolve(false) : x % 4 === 0))
+    .ignoreErrors({ onError: ({ index }) => failed.push(index!) });
+  const all = Array.from({ length: LENGTH }, (_, x) => x);
+  const good = all.filter((x) => x % 7919 !== 2);
+  const iterator = dataset.iterator();
+  const found: number[] = [];
+  for await (const chunk of iterator.chunks()) found.push(...chunk);
+  t.is(
+    found.join(),
+    good
+      .filter((x) => x % 2 === 0 && x % 10_007 !== 4)
+      .map((x) => 2 * x)
+      .join(),
+  );
+  t.deepEqual(
+    failed,
+    all.filter((x) => x % 7919 === 2),
+  );
+  t.deepEqual(
+    iterator
+      .stats()
+      .nodes.slice(1, 3)
+      .map(({ elements }) => elements),
+    [LENGTH, good.length],
+  );
+});

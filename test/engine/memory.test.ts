@@ -1,5 +1,6 @@
+import { createFile, numberedLines, toText } from '../io/helpers.ts';
 import test from 'ava';
-import { Dataset, type Tensor } from '../../src/index.ts';
+import { Dataset, readLines, type Tensor } from '../../src/index.ts';
 import * as kernels from '../support/kernels.ts';
 import { createWords } from '../support/kernels.ts';
 import { readSome } from '../support/resume.ts';
@@ -120,4 +121,17 @@ test('a closure does not run far ahead when its results turn large', async (t) =
     .iterator();
   await readSome(iterator, 5001);
   t.true(large <= 8, `${large} were made`);
+});
+
+test('blocks of records are freed only if nothing has a view of them', async (t) => {
+  const lines = numberedLines(30_000);
+  const records = readLines(createFile(t, 'a.txt', toText(lines)), { encoding: 'bytes' });
+  for (const dataset of [
+    records,
+    records.filter(kernels.identity),
+    records.map(kernels.identity),
+  ]) {
+    const batches = await dataset.batch(1000).toArray({ threads: 2 });
+    t.is(batches.flatMap((batch) => (batch as Tensor<'bytes'>).data).join(), lines.join());
+  }
 });

@@ -85,8 +85,11 @@ test('tasks grow for a cheap kernel, and shrink when it becomes dear', async (t)
     .map(() => 0)
     .concat(Dataset.of(1000).repeat());
   await using changing = costs.map(spendingItself).iterator({ threads: 2 });
-  await readSome(changing, 5020);
-  t.is(changing.stats().nodes.at(-1)!.chunkSize, 1);
+  const chunkSize = () => changing.stats().nodes.at(-1)!.chunkSize;
+  // The last task to end may be a cheap one that was slow to start.
+  do await readSome(changing, 20);
+  while (changing.position < 5020 || (chunkSize() !== 1 && changing.position < 6000));
+  t.is(chunkSize(), 1);
 });
 
 test('prefetch() grows after a burst has emptied it', async (t) => {

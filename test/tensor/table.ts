@@ -1,9 +1,11 @@
+import { RowList } from '../../src/tensor/table/row-list.ts';
+import { expand, join, weave } from '../../src/graph/packed.ts';
 import assert from 'node:assert/strict';
 import test from 'ava';
 import fc from 'fast-check';
 import { Arena } from '../../src/engine/codec/arena.ts';
 import { Packer } from '../../src/engine/codec/packer.ts';
-import { unpack } from '../../src/engine/codec/unpack.ts';
+import { unpackPacked } from '../../src/engine/codec/unpack.ts';
 import { Tensor } from '../../src/index.ts';
 import { collate } from '../../src/tensor/collate.ts';
 import type { Collation } from '../../src/tensor/collation.ts';
@@ -69,7 +71,7 @@ function outcome(run: () => unknown) {
 function sent(values: unknown[], tabulates: boolean) {
   const packer = new Packer(new Arena({ isShared: false }), { tabulates });
   for (const value of values) packer.add(value, 'it');
-  return unpack(structuredClone(packer.finish()), { keepsRows: true }).map(valueOf);
+  return expand(unpackPacked(structuredClone(packer.finish()))).map(valueOf);
 }
 
 test('rows stand for their values: read, sent and stacked', (t) => {
@@ -84,11 +86,39 @@ test('rows stand for their values: read, sent and stacked', (t) => {
         outcome(() => collate(given, collation)),
         outcome(() => collate(values, collation)),
       );
+      assert.deepEqual(
+        outcome(() => collate(RowList.from(given), collation)),
+        outcome(() => collate(values, collation)),
+      );
     }
   });
   t.notThrows(() =>
     fc.assert(property, { seed: 1, numRuns: Number(process.env.PROPERTY_RUNS ?? 250) }),
   );
+});
+
+test('a list of rows is cut and joined as an array is', (t) => {
+  const property = fc.property(rows, fc.nat(40), fc.nat(40), (pairs, from, to) => {
+    const given = pairs.map(({ row }) => row);
+    const list = RowList.from(given);
+    assert.deepEqual(list.slice(from, to).toRows(), given.slice(from, to));
+    assert.deepEqual(expand(join([list.slice(0, from), list.slice(from)])), given);
+    assert.deepEqual(
+      expand(join([list.slice(0, from), [7], list.slice(from)])),
+      given.toSpliced(from, 0, 7 as never),
+    );
+  });
+  t.notThrows(() => fc.assert(property, { seed: 1 }));
+});
+
+test('lists of rows are woven as arrays are', (t) => {
+  const lists = [10, 20].map((first) =>
+    RowList.of(tableOf(columnOf([0, 1, 2, 3, 4].map((i) => first + i))), 1, 4),
+  );
+  for (const parts of [lists, [lists[0], lists[1].toRows()]]) {
+    t.deepEqual(expand(weave(parts, 1)).map(valueOf), [11, 21, 12, 22, 13, 23, 14, 24]);
+    t.deepEqual(expand(weave(parts, 2)).map(valueOf), [11, 12, 21, 22, 13, 14, 23, 24]);
+  }
 });
 
 test('a column of UTF-8 finds its strings among characters of every width', (t) => {

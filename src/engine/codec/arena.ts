@@ -1,3 +1,4 @@
+import { OWN_BUFFER_BYTES } from '../../tensor/copy.ts';
 import { isLoose } from '../../tensor/loose.ts';
 
 /** Where the tensors of a parcel are put. */
@@ -12,8 +13,6 @@ export interface Room {
   readonly takesLoose?: boolean | undefined;
 }
 
-/** A value this large gets a buffer to itself, so that keeping it keeps nothing else. */
-export const OWN_BUFFER_BYTES = 16 * 1024;
 const LARGEST_BLOCK_BYTES = 32 * 1024;
 /** Copies into shared memory are several times slower when they are not aligned. */
 const ALIGNMENT = 8;

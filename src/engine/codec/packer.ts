@@ -1,12 +1,17 @@
+import { Scrap } from '../../tensor/free.ts';
+import { isRowList, type RowList } from '../../tensor/table/row-list.ts';
+import { LentBytes } from '../../tensor/table/lent-bytes.ts';
+import type { Column } from '../../tensor/table/column.ts';
 import { toStorable } from '../../checkpoint/values.ts';
 import { isFailure, REJECTED } from '../../graph/chunk.ts';
 import { nodeOf } from '../../graph/node.ts';
-import { copyBytes } from '../../tensor/copy.ts';
+import { copyBytes, OWN_BUFFER_BYTES } from '../../tensor/copy.ts';
 import {
   ARRAY_CLASSES,
   DTYPES,
   dtypeOfArray,
   type Allocator,
+  type DType,
   type PackedDType,
   type TypedArray,
 } from '../../tensor/dtypes.ts';
@@ -14,7 +19,7 @@ import { isPlainArray, type Fields } from '../../tensor/structure.ts';
 import { isRow, Row } from '../../tensor/table/row.ts';
 import { isTensor, type Tensor } from '../../tensor/tensor.ts';
 import { weigh } from '../../tensor/weigh.ts';
-import { Arena, OWN_BUFFER_BYTES } from './arena.ts';
+import { Arena } from './arena.ts';
 import { Tag, toNumberList, type Parcel } from './parcel.ts';
 import { RowSink } from './row-sink.ts';
 import { cannotCross, Uncloneable } from './uncloneable.ts';
@@ -44,8 +49,12 @@ export class Packer {
   readonly #tags: number[] = [];
   readonly #numbers: number[] = [];
   readonly #references: unknown[] = [];
+  readonly #scraps: Scrap[] = [];
   #latestKeys: (readonly string[])[] = [];
   #referencedBytes = 0;
+  /** How many of the values are themselves rows. */
+  #rowCount = 0;
+  #table: Parcel | undefined;
 
   constructor(arena: Arena, packing: Packing = {}) {
     this.#arena = arena;
@@ -66,10 +75,25 @@ export class Packer {
     this.count++;
   }
 
+  /** In place of `add`: these rows are all of the values. */
+  addRows(rows: RowList): void {
+    this.#rows.given.push(rows);
+    this.count = this.#rowCount = rows.length;
+  }
+
+  /** In place of `add`: this column's rows are all of the values. */
+  addColumn(column: Column): void {
+    this.#table = this.#packTable(() => column);
+    this.count = this.#rowCount = column.length;
+  }
+
   #addTagged(value: unknown, what: string): void {
     while (this.#tags.length < this.count) this.#tag(Tag.number);
-    if (value instanceof Row) return this.#writeRow(value);
-    if (this.#packing.tabulates && this.#rows.addValue(value)) return this.#tag(Tag.row);
+    const isGiven = value instanceof Row;
+    if (isGiven || (this.#packing.tabulates && this.#rows.addValue(value))) {
+      this.#rowCount++;
+      return isGiven ? this.#writeRow(value) : this.#tag(Tag.row);
+    }
     const thrown = this.#tryToWrite(value);
     if (thrown === undefined) return;
     if (!(thrown.reason instanceof TooDeep)) throw cannotCross(thrown.reason, what);
@@ -103,10 +127,13 @@ export class Packer {
   }
 
   finish(): Parcel {
+    for (const scrap of this.#scraps) scrap.freeExcept(this.#arena.buffers);
     return {
-      table: this.#rows.isEmpty ? undefined : this.#packTable(),
+      table: this.#rows.isEmpty
+        ? this.#table
+        : this.#packTable((allocate) => this.#rows.finish(allocate)),
       count: this.count,
-      tags: toNumberList(this.#tags, Uint8Array),
+      tags: this.#rowCount === this.count ? [] : toNumberList(this.#tags, Uint8Array),
       numbers: toNumberList(this.#numbers, Float64Array),
       references: this.#references,
       buffers: this.#arena.buffers,
@@ -122,12 +149,12 @@ export class Packer {
     return new ArrayClass(buffer, this.#arena.offset, length);
   }
 
-  #packTable(): Parcel {
+  #packTable(make: (allocate: Allocator) => Column): Parcel {
     // Only a task's input is sure to be done with when the task is.
     const packer = new Packer(this.#arena, { avoidsSlabs: !this.#packing.mayBorrow });
     const allocate: Allocator = (dtype, length) =>
       packer.#allocate(dtype, length, dtype !== 'uint8');
-    packer.add(this.#rows.finish(allocate), 'the rows');
+    packer.add(make(allocate), 'the rows');
     return packer.finish();
   }
 
@@ -164,6 +191,9 @@ export class Packer {
     if (isRow(value)) return this.#writeRow(value);
     if (ArrayBuffer.isView(value)) return this.#writeView(value);
     if (isTensor(value)) return this.#writeTensor(value, depth);
+    if (isRowList(value)) return this.#writeRowList(value);
+    if (value instanceof LentBytes) return this.#writeLentBytes(value);
+    if (value instanceof Scrap) return this.#noteScrap(value);
     if (isFailure(value))
       return this.#reference(Tag.failure, [toWire(value.error), value.isDismissed]);
     if (value instanceof Map) return this.#writeList(Tag.map, [...value], depth);
@@ -177,6 +207,17 @@ export class Packer {
   #writeRow(row: Row): void {
     this.#rows.given.push(row);
     this.#tag(Tag.row);
+  }
+
+  #noteScrap(scrap: Scrap): void {
+    this.#scraps.push(scrap);
+    this.#tag(Tag.undefined);
+  }
+
+  #writeRowList(rows: RowList): void {
+    this.#rows.given.push(rows);
+    this.#tag(Tag.rowList);
+    this.#number(rows.length);
   }
 
   #writeList(tag: number, items: readonly unknown[], depth: number): void {
@@ -212,27 +253,40 @@ export class Packer {
     this.#writeMemory(view, !isBytes);
   }
 
-  #writeTensor({ dtype, shape, data }: Tensor, depth: number): void {
+  #writeTensorHead(dtype: DType, shape: readonly number[]): void {
     this.#tag(Tag.tensor);
     this.#number(DTYPES.indexOf(dtype));
     this.#number(shape.length);
     for (const size of shape) this.#number(size);
+  }
+
+  #writeTensor({ dtype, shape, data }: Tensor, depth: number): void {
+    this.#writeTensorHead(dtype, shape);
     if (!Array.isArray(data)) this.#writeMemory(data, true);
     else if (dtype === 'bytes' && data.every(isShortBytes)) this.#writeByteStrings(data);
     else this.#writeList(Tag.array, data, depth);
   }
 
   #writeByteStrings(items: readonly Uint8Array[]): void {
+    const cuts = new Int32Array(items.length + 1);
+    for (let i = 0; i < items.length; i++) cuts[i + 1] = cuts[i] + items[i].length;
+    const target = this.#roomForByteStrings(cuts);
+    for (let i = 0; i < items.length; i++) target.set(items[i], cuts[i]);
+  }
+
+  #writeLentBytes({ bytes, cuts, shape }: LentBytes): void {
+    this.#writeTensorHead('bytes', shape);
+    this.#roomForByteStrings(cuts).set(bytes);
+  }
+
+  #roomForByteStrings(cuts: Int32Array): Uint8Array {
+    const size = cuts[cuts.length - 1];
     this.#tag(Tag.byteStrings);
-    this.#number(items.length);
-    const size = items.reduce((sum, item) => sum + item.length, 0);
+    this.#writeMemory(cuts, false);
     const target = new Uint8Array(this.#arena.reserve(size, false), this.#arena.offset, size);
     this.#number(this.#arena.index);
     this.#number(this.#arena.offset);
-    for (let i = 0, at = 0; i < items.length; at += items[i++].length) {
-      target.set(items[i], at);
-      this.#number(items[i].length);
-    }
+    return target;
   }
 
   #writeMemory(view: ArrayBufferView, isNumeric: boolean): void {

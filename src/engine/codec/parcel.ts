@@ -4,7 +4,7 @@
  */
 export interface Parcel {
   readonly count: number;
-  /** One for each value and each part of one, depth first. None if all are numbers. */
+  /** One for each value and each part of one, depth first. None if all are numbers, or all rows. */
   readonly tags: NumberList;
   /** Numbers, and the lengths, offsets and shapes that the tags call for. */
   readonly numbers: NumberList;
@@ -12,7 +12,7 @@ export interface Parcel {
   readonly references: readonly unknown[];
   /** The memory of bytes, typed arrays and tensors. */
   readonly buffers: readonly ArrayBufferLike[];
-  /** Holds one column, with a row for each `Tag.row`. */
+  /** Holds one column, with every row among the values. */
   readonly table: Parcel | undefined;
   /** How large a slab its tensors need, and whether the one that was given fell short. */
   readonly tensorBytes: number;
@@ -70,8 +70,10 @@ export const Tag = {
   failure: 14,
   rejected: 15,
   row: 16,
-  /** The data of a tensor of short byte strings: their lengths, and all their bytes in one. */
+  /** The data of a tensor of short byte strings: where each ends, and all their bytes in one. */
   byteStrings: 17,
   /** A value that is circular or very deep, as `toStorable` spells it. */
   storable: 18,
+  /** The members of a batch, as a count of the table's rows. */
+  rowList: 19,
 } as const;

@@ -2,12 +2,13 @@ import type { Allocator } from '../../tensor/dtypes.ts';
 import { builderFor, type ColumnBuilder } from '../../tensor/table/builder.ts';
 import type { Column } from '../../tensor/table/column.ts';
 import { gather } from '../../tensor/table/gather.ts';
-import type { Row } from '../../tensor/table/row.ts';
+import { RowList } from '../../tensor/table/row-list.ts';
+import { isRow, type Row } from '../../tensor/table/row.ts';
 import { select } from '../../tensor/table/selection.ts';
 
-/** Collects a parcel's table. The calling thread gives it rows, and a pool thread values. */
+/** Collects a parcel's table, either from rows or from values. */
 export class RowSink {
-  readonly given: Row[] = [];
+  readonly given: (Row | RowList)[] = [];
   /** Those of the values. */
   bytes = 0;
   #builder: ColumnBuilder | undefined;
@@ -26,6 +27,12 @@ export class RowSink {
   }
 
   finish(allocate: Allocator): Column {
-    return this.#builder?.finish() ?? gather(select(this.given), allocate);
+    return this.#builder?.finish() ?? gather(select(this.#joined()), allocate);
+  }
+
+  #joined(): RowList {
+    const { given } = this;
+    if (given.every(isRow)) return RowList.from(given);
+    return RowList.join(given.map((rows) => (isRow(rows) ? RowList.from([rows]) : rows)));
   }
 }

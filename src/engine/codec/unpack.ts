@@ -1,3 +1,6 @@
+import { select, valuesOf } from '../../tensor/table/selection.ts';
+import { RowList } from '../../tensor/table/row-list.ts';
+import type { Packed } from '../../graph/packed.ts';
 import { fromStorable } from '../../checkpoint/values.ts';
 import type { MillraceError } from '../../errors.ts';
 import { Failure, REJECTED, type Chunk } from '../../graph/chunk.ts';
@@ -18,21 +21,33 @@ import { Packer } from './packer.ts';
 import { Tag, type Parcel } from './parcel.ts';
 import { fromWire, type WireError } from './wire-error.ts';
 
-export interface Unpacking {
-  /** Hears of each value that has a part in shared memory. */
-  readonly onShared?: (value: object) => void;
-  /** Gives the table's rows as they are, and not their values. */
-  readonly keepsRows?: boolean;
+/** Hears of each value that has a part in shared memory. */
+type OnShared = (value: object) => void;
+
+const tableIn = ({ table }: Parcel): Table | undefined =>
+  table && tableOf(unpack(table)[0] as Column, undefined, true);
+
+export function unpack(parcel: Parcel): Chunk {
+  const packed = readAll(parcel, false);
+  return Array.isArray(packed) ? packed : valuesOf(select(packed));
 }
 
-export function unpack(parcel: Parcel, { onShared, keepsRows }: Unpacking = {}): Chunk {
-  const values = new Array<unknown>(parcel.count);
-  if (parcel.tags.length === 0) {
-    for (let i = 0; i < parcel.count; i++) values[i] = parcel.numbers[i];
+/** Gives rows as they are, and not their values. */
+export function unpackPacked(parcel: Parcel, onShared?: OnShared): Packed {
+  return readAll(parcel, true, onShared);
+}
+
+function readAll(parcel: Parcel, keepsRows: boolean, onShared?: OnShared): Packed {
+  const { count, tags, numbers } = parcel;
+  const table = tableIn(parcel);
+  if (tags.length === 0 && table !== undefined) return RowList.of(table, 0, count);
+  const values = new Array<unknown>(count);
+  if (tags.length === 0) {
+    for (let i = 0; i < count; i++) values[i] = numbers[i];
     return values;
   }
-  const reader = new ParcelReader(parcel, keepsRows === true);
-  for (let i = 0; i < parcel.count; i++) {
+  const reader = new ParcelReader(parcel, table, keepsRows);
+  for (let i = 0; i < count; i++) {
     reader.sawShared = false;
     const value = reader.read(0);
     if (reader.sawShared) onShared?.(value as object);
@@ -61,10 +76,10 @@ class ParcelReader {
   #number = 0;
   #reference = 0;
 
-  constructor(parcel: Parcel, keepsRows: boolean) {
+  constructor(parcel: Parcel, table: Table | undefined, keepsRows: boolean) {
     this.#parcel = parcel;
     this.#keepsRows = keepsRows;
-    this.#table = parcel.table && tableOf(unpack(parcel.table)[0] as Column);
+    this.#table = table;
   }
 
   read(depth: number): unknown {
@@ -77,6 +92,8 @@ class ParcelReader {
         return this.#keepsRows
           ? new Row(this.#table!, this.#row++)
           : valueAt(this.#table!.column, this.#row++);
+      case Tag.rowList:
+        return this.#readRowList();
       case Tag.null:
         return null;
       case Tag.true:
@@ -113,6 +130,11 @@ class ParcelReader {
     }
   }
 
+  #readRowList(): RowList {
+    const count = this.#nextNumber();
+    return RowList.of(this.#table!, (this.#row += count) - count, count);
+  }
+
   #readList(depth: number): unknown[] {
     const items: unknown[] = [];
     for (let left = this.#nextNumber(); left > 0; left--) items.push(this.read(depth));
@@ -126,10 +148,11 @@ class ParcelReader {
   }
 
   #readByteStrings(): Buffer[] {
-    const items = new Array<Buffer>(this.#nextNumber());
-    const buffer = this.#nextBuffer();
-    for (let i = 0, at = this.#nextNumber(); i < items.length; at += items[i++].length) {
-      items[i] = Buffer.from(buffer, at, this.#nextNumber());
+    const cuts = this.#readArray('int32') as Int32Array;
+    const items = new Array<Buffer>(cuts.length - 1);
+    const [buffer, at] = [this.#nextBuffer(), this.#nextNumber()];
+    for (let i = 0; i < items.length; i++) {
+      items[i] = Buffer.from(buffer, at + cuts[i], cuts[i + 1] - cuts[i]);
     }
     return items;
   }

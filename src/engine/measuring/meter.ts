@@ -1,3 +1,4 @@
+import { expand, type Packed } from '../../graph/packed.ts';
 import { isFailure, type Chunk, type Failure } from '../../graph/chunk.ts';
 import type { Node } from '../../graph/operator.ts';
 import { payloadOf } from '../../stats/payload.ts';
@@ -57,8 +58,9 @@ export class Meter {
   }
 
   /** Counts a chunk that begins at `position`. Functions count their own results, as they make them. */
-  count(chunk: Chunk, position: number): void {
-    const failures = this.#books.mayHaveFailures ? chunk.filter(isFailure) : undefined;
+  count(chunk: Packed, position: number): void {
+    const failures =
+      this.#books.mayHaveFailures && Array.isArray(chunk) ? chunk.filter(isFailure) : undefined;
     const given = chunk.length - (failures?.length ?? 0);
     const arisen = failures?.filter((failure) => this.#claim(failure)).length ?? 0;
     if (this.#consumer !== undefined && this.#consumer.#filters)
@@ -68,7 +70,7 @@ export class Meter {
     if (this.#kind === 'collate') this.#tally.elements -= arisen;
     if (this.#kind !== 'cursor') return;
     const isPlain = given === chunk.length && this.#needs === undefined;
-    const made = isPlain ? chunk : this.#madeHere(chunk, position);
+    const made = isPlain ? chunk : this.#madeHere(expand(chunk), position);
     this.#tally.elements += made.length;
     this.#tally.bytes += payloadOf(made);
     if (this.#timesCalls && made.length > 0) {
@@ -77,8 +79,8 @@ export class Meter {
   }
 
   /** A failure that a replay meets has been counted before the checkpoint. */
-  passOver(chunk: Chunk): void {
-    if (!this.#books.mayHaveFailures) return;
+  passOver(chunk: Packed): void {
+    if (!this.#books.mayHaveFailures || !Array.isArray(chunk)) return;
     for (const element of chunk) if (isFailure(element)) element.isCounted = true;
   }
 

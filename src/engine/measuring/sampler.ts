@@ -77,6 +77,15 @@ export class Sampler {
     );
   }
 
+  /** The only step made `count` results at once. */
+  noteAll(count: number, bytes: number, ms: number): void {
+    const [samples] = this.#samples;
+    this.#steps[0].made += count;
+    samples.weight += count;
+    samples.bytes += bytes;
+    samples.ms += ms;
+  }
+
   /** What each step has done since the last time. */
   drain(): Increment[] {
     return this.#steps.map((step, i) => {

@@ -1,3 +1,4 @@
+import { expand } from '../../graph/packed.ts';
 import type { Context } from '../../graph/context.ts';
 import { callOf } from '../../graph/node.ts';
 import type { Channel } from '../../graph/operator.ts';
@@ -144,7 +145,7 @@ class PoolChannel implements Channel, Reader {
           isKept: true,
           toTask: (input, room) => ({ ...work, input, room: { ...room, takesLoose: true } }),
         });
-        return results[0];
+        return expand(results)[0];
       } catch (error) {
         if (!(error instanceof Recalled)) throw error;
       }

@@ -1,3 +1,4 @@
+import { expand, type Packed } from '../../graph/packed.ts';
 import type { Awaitable } from '../../awaitable.ts';
 import { CHUNK_LIMIT, type Chunk } from '../../graph/chunk.ts';
 import { weigh } from '../../tensor/weigh.ts';
@@ -45,7 +46,8 @@ export class Gathering implements Processor {
     return true;
   }
 
-  process(lists: Chunk, indices: readonly number[]): Awaitable<Chunk> {
+  process(packed: Packed, indices: readonly number[]): Awaitable<Packed> {
+    const lists = expand(packed);
     const member: unknown = lists.find(Array.isArray)?.[0];
     const isLarge = this.#plan.yieldsShared || weigh(member) >= WORTH_SENDING_BYTES;
     return isLarge && this.#run.leases.has(member)
@@ -61,7 +63,7 @@ export class Gathering implements Processor {
     return batches;
   }
 
-  async #gatherInPool(lists: Chunk, indices: readonly number[]): Promise<Chunk> {
+  async #gatherInPool(lists: Chunk, indices: readonly number[]): Promise<Packed> {
     const culprit = (this.#culprit ??= { ...culpritOf(this.#plan.node) });
     const work = {
       kind: 'gather' as const,

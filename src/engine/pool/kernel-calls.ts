@@ -1,4 +1,6 @@
-import { hasFailure, type Chunk } from '../../graph/chunk.ts';
+import { spend } from '../../tensor/table/spend.ts';
+import { expand, type Packed } from '../../graph/packed.ts';
+import { hasFailure, isFailure, type Chunk } from '../../graph/chunk.ts';
 import type { Journal, Notes } from '../../graph/journal.ts';
 import { callOf } from '../../graph/node.ts';
 import { culpritOf, failCall } from '../blame.ts';
@@ -21,6 +23,9 @@ import { Recalled, ThreadLost } from './thread.ts';
 /** Finished jobs may wait behind a slow one. This many for each that runs keeps the threads busy. */
 const WINDOW_FACTOR = 3;
 const WINDOW_STRETCH = 16;
+
+/** Rows are copied into a task and out again, which is quicker while they fit a core's cache. */
+const TASK_BYTES_OF_ROWS = 1280 * 1024;
 
 /** Runs a stage's kernels in the pool. */
 export class KernelCalls implements Processor {
@@ -59,6 +64,10 @@ export class KernelCalls implements Processor {
     return this.#tuner.size;
   }
 
+  get jobBytes(): number | undefined {
+    return this.#plan.input.yieldsRows ? TASK_BYTES_OF_ROWS : undefined;
+  }
+
   get concurrency(): number {
     return this.#tuner.concurrency;
   }
@@ -76,28 +85,37 @@ export class KernelCalls implements Processor {
     this.#tuner.noteStarved();
   }
 
-  async process(elements: Chunk, indices: readonly number[], allowance: Allowance): Promise<Chunk> {
+  async process(
+    elements: Packed,
+    indices: readonly number[],
+    allowance: Allowance,
+  ): Promise<Packed> {
     const program = this.#program as Program | { readonly error: unknown };
     if ('error' in program) throw program.error;
     const { scheduler, leases } = this.#scope.run;
     const seat = scheduler.freeSeat() ?? scheduler.anySeat();
     const sent = this.#send(seat, program, elements, indices, allowance);
-    let results: Chunk;
+    let results: Packed;
     try {
       const delivery = await scheduler.occupy(seat, this.#tuner.busyPart, sent);
-      const list = this.#stacking && elements.find(Array.isArray);
+      const list =
+        this.#stacking &&
+        (expand(elements).find((element) => !isFailure(element)) as Packed | undefined);
       this.#tuner.note(delivery, list?.length ?? 1);
       ({ results } = delivery);
     } catch (error) {
       if (error instanceof Recalled && !this.#isClosed)
         return this.process(elements, indices, allowance);
       if (!(error instanceof ThreadLost || error instanceof Recalled)) throw error;
-      results = await this.#isolate(program, elements, indices);
+      results = await this.#isolate(program, expand(elements), indices);
     }
-    leases.release(elements.slice(0, results.length));
+    const done = results.length < elements.length ? elements.slice(0, results.length) : elements;
+    leases.release(done);
     const keepsRows = this.#plan.rows === 'kept';
+    if (this.#plan.input.yieldsRows && !keepsRows) spend(done);
     if (!this.#plan.input.yieldsRows || !(keepsRows || hasFailure(results))) return results;
-    return results.map((result, i) => afterCall(elements[i], result, keepsRows));
+    const inputs = expand(elements);
+    return expand(results).map((result, i) => afterCall(inputs[i], result, keepsRows));
   }
 
   close(): void {
@@ -123,7 +141,7 @@ export class KernelCalls implements Processor {
   async #send(
     seat: Seat,
     { steps, kernels, timeoutMs }: Program,
-    elements: Chunk,
+    elements: Packed,
     indices: readonly number[],
     { byteLimit, surprisingBytes }: Allowance,
     firstPortion = LARGEST_PORTION,
@@ -185,7 +203,8 @@ export class KernelCalls implements Processor {
     for (let losses = 0; !this.#isClosed;) {
       try {
         // An inner dataset is only opened here. Its own reader finds out if an element is to blame.
-        return (await this.#send(seat, program, [element], [index], allowance, 0)).results[0];
+        const { results } = await this.#send(seat, program, [element], [index], allowance, 0);
+        return expand(results)[0];
       } catch (error) {
         if (error instanceof Recalled) continue;
         if (!(error instanceof ThreadLost)) throw error;

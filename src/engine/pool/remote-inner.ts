@@ -1,3 +1,4 @@
+import { expand } from '../../graph/packed.ts';
 import { performance } from 'node:perf_hooks';
 import { until, type Awaitable } from '../../awaitable.ts';
 import { MillraceError } from '../../errors.ts';
@@ -182,7 +183,7 @@ export class RemoteInner extends Stream implements Reader {
         isKept: true,
         toTask: (input, room) => ({ ...work, input, room }),
       });
-      return (results[0] as Pick<Head, 'portion'> | undefined)?.portion;
+      return (expand(results)[0] as Pick<Head, 'portion'> | undefined)?.portion;
     };
     return (await send([])) ?? (await send([{ outer: this.#head.outer, ...settle(from) }]))!;
   }

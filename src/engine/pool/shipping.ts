@@ -1,7 +1,9 @@
-import { isFailure, REJECTED, type Chunk, type Failure } from '../../graph/chunk.ts';
+import { OWN_BUFFER_BYTES } from '../../tensor/copy.ts';
+import { expand, type Packed } from '../../graph/packed.ts';
+import { isFailure, REJECTED, type Failure } from '../../graph/chunk.ts';
 import { returnSlab, takeSlab } from '../../tensor/slabs.ts';
 import { failCall, type Culprit } from '../blame.ts';
-import { Arena, OWN_BUFFER_BYTES, type Room } from '../codec/arena.ts';
+import { Arena, type Room } from '../codec/arena.ts';
 import { Packer } from '../codec/packer.ts';
 import type { Parcel } from '../codec/parcel.ts';
 import { fromWire } from '../codec/wire-error.ts';
@@ -12,7 +14,7 @@ import { sharedClock, type Answer, type Reply, type Task } from './tasks.ts';
 import { Recalled, type Dispatch } from './thread.ts';
 
 export interface Shipment extends Pick<Dispatch, 'kernels' | 'timeoutMs'> {
-  readonly elements: Chunk;
+  readonly elements: Packed;
   readonly indices: readonly number[];
   /** Is blamed for an element that cannot be sent. */
   readonly culprit: Culprit;
@@ -24,7 +26,7 @@ export interface Shipment extends Pick<Dispatch, 'kernels' | 'timeoutMs'> {
 }
 
 export interface Delivery extends Pick<Answer, 'time' | 'usage'> {
-  readonly results: Chunk;
+  readonly results: Packed;
   /** How long they waited for this thread. */
   readonly waitedMs: number;
 }
@@ -76,10 +78,9 @@ export class Shipping {
       const { output, time, usage, finishedAt } = reply;
       // Piscina holds on to each reply until a full collection.
       Object.assign(reply, { output: undefined });
-      const results = this.#admit(output);
+      const results = withFailures(this.#admit(output), failures);
       // Buffers that the consumer releases go round, and leave no garbage.
       if (room.spares?.length === 0) this.#run.ballast.offset(output.buffers);
-      for (const [i, failure] of failures) if (i < results.length) results[i] = failure;
       const waitedMs = sharedClock() - finishedAt;
       this.#account.enterTask(seat.thread?.id ?? 0, time, waitedMs, usage?.stackingMs);
       return { results, time, usage, waitedMs };
@@ -109,7 +110,7 @@ export class Shipping {
     return { isShared: true, slab: bytes > 0 ? takeSlab(bytes) : undefined };
   }
 
-  #admit(output: Parcel): Chunk {
+  #admit(output: Parcel): Packed {
     const { leases } = this.#run;
     const { buffers, tensorBytes, count } = output;
     this.#slabBytesEach = Math.max(
@@ -123,7 +124,7 @@ export class Shipping {
     if (!output.hasOverflowed) return results;
     // Only this thread makes slabs, or idle ones would pile up here while others were being made.
     const packer = new Packer(new Arena({ isShared: true, slab: takeSlab(tensorBytes) }, takeSlab));
-    for (const result of results) packer.add(result, 'the result');
+    for (const result of expand(results)) packer.add(result, 'the result');
     leases.release(results);
     return leases.admit(packer.finish());
   }
@@ -132,11 +133,15 @@ export class Shipping {
 /** Failures stay on this thread, by their offset, and a placeholder goes instead. */
 function packElements(
   packer: Packer,
-  elements: Chunk,
+  elements: Packed,
   indices: readonly number[],
   culprit: Culprit,
 ): Map<number, Failure> {
   const failures = new Map<number, Failure>();
+  if (!Array.isArray(elements)) {
+    packer.addRows(elements);
+    return failures;
+  }
   for (let i = 0; i < elements.length; i++) {
     const element = elements[i];
     try {
@@ -148,4 +153,11 @@ function packElements(
     if (packer.count === i) packer.add(REJECTED, 'the placeholder');
   }
   return failures;
+}
+
+function withFailures(results: Packed, failures: ReadonlyMap<number, Failure>): Packed {
+  if (failures.size === 0) return results;
+  const chunk = expand(results);
+  for (const [i, failure] of failures) if (i < chunk.length) chunk[i] = failure;
+  return chunk;
 }

@@ -1,5 +1,5 @@
 import { allReady, whenReady, type Awaitable } from '../../awaitable.ts';
-import type { Chunk } from '../../graph/chunk.ts';
+import type { Packed } from '../../graph/packed.ts';
 import { advance, type Mark } from '../../graph/mark.ts';
 import type { Cursor, Order, Selection } from '../../graph/operator.ts';
 import { passThrough } from '../../graph/pass-through.ts';
@@ -63,7 +63,7 @@ export class CursorStream extends Stream {
     return this.owed > 0 ? 0 : (this.#cursor.readyCount?.() ?? 0);
   }
 
-  protected read(limit: number): Awaitable<Chunk> {
+  protected read(limit: number): Awaitable<Packed> {
     this.#noteIfSettled();
     return this.#cursor.pull(limit);
   }

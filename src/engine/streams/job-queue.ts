@@ -1,4 +1,4 @@
-import type { Chunk } from '../../graph/chunk.ts';
+import { join, type Packed } from '../../graph/packed.ts';
 import type { Gauges } from '../../stats/station.ts';
 import { heftOf } from '../../tensor/weigh.ts';
 import type { Run } from '../run.ts';
@@ -12,7 +12,7 @@ import type { Processor } from './processor.ts';
 export interface Job {
   status: 'waiting' | 'running' | 'finished';
   /** Inputs until it has finished, and results afterwards. */
-  elements: Chunk;
+  elements: Packed;
   /** The elements' positions in the input. Never changed in place, so that marks can hold it. */
   indices: readonly number[];
   handed: number;
@@ -33,6 +33,8 @@ const SLACK = 1 / 512;
 /** The jobs of one stage in order. It cuts them to size, and starts them while there is room. */
 export class JobQueue {
   readonly jobs: Job[] = [];
+  /** How many results have been handed on. */
+  handed = 0;
   readonly #run: Run;
   readonly #processor: Processor;
   readonly #indexAt: JobParts['indexAt'];
@@ -46,7 +48,6 @@ export class JobQueue {
   #started = 0;
   #startedElements = 0;
   #made = 0;
-  #handed = 0;
   #latestLength = 1;
   #isClosed = false;
 
@@ -78,22 +79,22 @@ export class JobQueue {
     const { concurrency, isPooled, maxElements } = this.#processor;
     const affordable = Math.floor(this.#run.scheduler.share / (this.#size.mean ?? 1));
     const capacity = Math.min(maxElements, this.#maxJobs * this.#latestLength, affordable);
-    const bufferSize = this.#isClosed ? 0 : this.#made - this.#handed;
+    const bufferSize = this.#isClosed ? 0 : this.#made - this.handed;
     return {
       concurrency,
       chunkSize: isPooled ? this.#jobSize() : undefined,
       bufferSize,
       bufferCapacity: Math.max(1, capacity, bufferSize),
-      handedPart: this.#made === 0 ? 1 : this.#handed / this.#made,
+      handedPart: this.#made === 0 ? 1 : this.handed / this.#made,
       isShortOfMemory: affordable < (concurrency ?? 0),
     };
   }
 
   /** Adds to the last job if `mayJoin` and it is still waiting. */
-  add(elements: Chunk, indices: readonly number[], effects: Effect[], mayJoin: boolean): void {
+  add(elements: Packed, indices: readonly number[], effects: Effect[], mayJoin: boolean): void {
     let job = this.jobs.at(-1);
     if (mayJoin && job?.status === 'waiting') {
-      job.elements = job.elements.concat(elements);
+      job.elements = join([job.elements, elements]);
       job.indices = job.indices.concat(indices);
       job.effects.push(...effects);
     } else this.jobs.push((job = waitingJob(elements, indices, effects)));
@@ -115,12 +116,12 @@ export class JobQueue {
   }
 
   /** Hands on up to `limit` results of a finished job. */
-  take(job: Job, limit: number): Chunk {
+  take(job: Job, limit: number): Packed {
     const { elements, handed } = job;
     const chunk =
       handed === 0 && elements.length <= limit ? elements : elements.slice(handed, handed + limit);
     this.#startedElements -= chunk.length;
-    this.#handed += chunk.length;
+    this.handed += chunk.length;
     job.handed += chunk.length;
     if (job.handed < job.indices.length) {
       this.#weigh(job, Math.max(0, job.bytes - heftOf(chunk).bytes));
@@ -166,7 +167,9 @@ export class JobQueue {
   #jobSize(): number {
     const { mean } = this.#size;
     if (mean === undefined) return 1;
-    return Math.max(1, Math.min(this.#processor.jobSize, Math.floor(this.#byteLimit / mean)));
+    const { jobSize, jobBytes = Infinity } = this.#processor;
+    const bytes = Math.min(jobBytes, this.#byteLimit);
+    return Math.max(1, Math.min(jobSize, Math.floor(bytes / mean)));
   }
 
   /** Whether a job of `size` may start, of which `heldBytes` are counted already. */
@@ -222,10 +225,10 @@ export class JobQueue {
     );
   }
 
-  #finish(job: Job, results: Chunk, inputBytes: number): void {
+  #finish(job: Job, results: Packed, inputBytes: number): void {
     this.#running--;
     if (this.#isClosed) {
-      this.#run.leases.release([...results, ...job.elements.slice(results.length)]);
+      this.#run.leases.release(join([results, job.elements.slice(results.length)]));
       return;
     }
     this.#startedElements -= job.elements.length - results.length;
@@ -252,6 +255,6 @@ export class JobQueue {
   }
 }
 
-function waitingJob(elements: Chunk, indices: readonly number[], effects: Effect[]): Job {
+function waitingJob(elements: Packed, indices: readonly number[], effects: Effect[]): Job {
   return { status: 'waiting', elements, indices, handed: 0, bytes: 0, effects };
 }

@@ -1,3 +1,4 @@
+import { expand, type Packed } from '../../graph/packed.ts';
 import { until, whenReady, type Awaitable } from '../../awaitable.ts';
 import { isFailure, type Chunk } from '../../graph/chunk.ts';
 import type { Effect, Needs } from '../scope.ts';
@@ -22,7 +23,7 @@ export class PartialStage extends Stage {
     return until(() => {
       if (this.#results.length > 0) return this.#spread(limit);
       return whenReady(super.read(limit), (results) => {
-        this.#results = results.toReversed();
+        this.#results = expand(results).toReversed();
         if (results.length > 0) return undefined;
         return new Array<unknown>(Math.min(limit, this.input.position - this.given)).fill(
           undefined,
@@ -45,7 +46,8 @@ export class PartialStage extends Stage {
     this.backlog.forgetBefore(this.given);
   }
 
-  protected override admit(chunk: Chunk, indices: readonly number[], effects: Effect[]): void {
+  protected override admit(packed: Packed, indices: readonly number[], effects: Effect[]): void {
+    const chunk = expand(packed);
     const isNeeded = chunk.map((element, i) => this.#needs(indices[i]) || isFailure(element));
     const needed = <T>(items: readonly T[]): T[] => items.filter((_, i) => isNeeded[i]);
     this.run.leases.release(chunk.filter((_, i) => !isNeeded[i]));

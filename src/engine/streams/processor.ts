@@ -1,5 +1,5 @@
 import type { Awaitable } from '../../awaitable.ts';
-import type { Chunk } from '../../graph/chunk.ts';
+import type { Packed } from '../../graph/packed.ts';
 
 /** The memory for a job's results. */
 export interface Allowance {
@@ -13,6 +13,8 @@ export interface Allowance {
 export interface Processor {
   /** The most elements for the next job. */
   readonly jobSize: number;
+  /** The most bytes for it, if fewer than a chunk may have. */
+  readonly jobBytes?: number | undefined;
   /** The most jobs, and elements, that may be running or finished and not yet taken. */
   readonly maxJobs: number;
   readonly maxElements: number;
@@ -27,7 +29,7 @@ export interface Processor {
    * Gives the results for the first elements, and takes over those elements' leases. It gives none
    * only after a surprise, for the job to be judged again.
    */
-  process(elements: Chunk, indices: readonly number[], allowance: Allowance): Awaitable<Chunk>;
+  process(elements: Packed, indices: readonly number[], allowance: Allowance): Awaitable<Packed>;
   /** The consumer has to wait for a result. */
   noteStarved?(): void;
   close(): void;

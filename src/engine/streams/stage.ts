@@ -1,3 +1,4 @@
+import { expand, type Packed } from '../../graph/packed.ts';
 import { until, whenReady, type Awaitable } from '../../awaitable.ts';
 import { Backlog } from '../../graph/backlog.ts';
 import { CHUNK_LIMIT, END, type Chunk } from '../../graph/chunk.ts';
@@ -30,7 +31,6 @@ export class Stage extends Stream implements Reader {
   readonly #inputEffects: Effect[];
   /** How far the input may be read. */
   #horizon = Infinity;
-  #handed = 0;
   #isEnrolled = false;
   #isReading = false;
   #inputHasEnded = false;
@@ -75,9 +75,9 @@ export class Stage extends Stream implements Reader {
     if (this.#fault !== undefined || this.nextFinished() !== undefined) this.#notify();
   }
 
-  protected read(limit: number): Awaitable<Chunk> {
+  protected read(limit: number): Awaitable<Packed> {
     // What is read ahead in a replay would be missing from the counts. Only a long one needs it.
-    const holdsBack = this.isReplaying && this.#handed < CHUNK_LIMIT;
+    const holdsBack = this.isReplaying && this.queue.handed < CHUNK_LIMIT;
     this.#horizon = holdsBack ? this.given + limit : Infinity;
     if (this.meter !== undefined && this.isFeeding) {
       const { bufferSize, bufferCapacity } = this.queue.gauges;
@@ -123,7 +123,7 @@ export class Stage extends Stream implements Reader {
   }
 
   /** Takes in elements that were read from the input. */
-  protected admit(chunk: Chunk, indices: readonly number[], effects: Effect[]): void {
+  protected admit(chunk: Packed, indices: readonly number[], effects: Effect[]): void {
     this.queue.add(chunk, indices, effects, true);
   }
 
@@ -133,13 +133,13 @@ export class Stage extends Stream implements Reader {
     return until(() => {
       if (results.length === indices.length || this.isClosed) return results;
       return whenReady(this.#take(Infinity), (chunk) => {
-        for (const result of chunk) results.push(result);
+        for (const result of expand(chunk)) results.push(result);
         return undefined;
       });
     });
   }
 
-  #take(limit: number): Awaitable<Chunk> {
+  #take(limit: number): Awaitable<Packed> {
     if (!this.#isEnrolled) this.run.scheduler.enrol(this);
     this.#isEnrolled = true;
     return until(() => {
@@ -166,9 +166,8 @@ export class Stage extends Stream implements Reader {
     return true;
   }
 
-  #handOn(job: Job, limit: number): Chunk {
+  #handOn(job: Job, limit: number): Packed {
     const chunk = this.queue.take(job, limit);
-    this.#handed += chunk.length;
     this.onHanded(job, chunk.length);
     if (job.handed === job.indices.length) this.#effects.push(...job.effects);
     this.wake();
@@ -182,7 +181,7 @@ export class Stage extends Stream implements Reader {
     if (appetite <= 0) return false;
     this.#isReading = true;
     try {
-      const chunk = this.backlog.pull(appetite);
+      const chunk = this.backlog.pullPacked(appetite);
       if (!(chunk instanceof Promise)) return this.#accept(chunk);
       void chunk
         .then(
@@ -199,7 +198,7 @@ export class Stage extends Stream implements Reader {
     return false;
   }
 
-  #accept(chunk: Chunk): boolean {
+  #accept(chunk: Packed): boolean {
     this.#isReading = false;
     this.#inputHasEnded = chunk.length === 0;
     if (this.isClosed) this.run.leases.release(chunk);

@@ -1,3 +1,4 @@
+import { expand, type Packed } from '../../graph/packed.ts';
 import { until, whenReady, type Awaitable } from '../../awaitable.ts';
 import { MillraceError } from '../../errors.ts';
 import {
@@ -39,6 +40,7 @@ export abstract class Stream implements Input {
   protected given: number;
   protected owed: number;
   isClosed = false;
+  isSound = false;
   #hasEnded = false;
 
   constructor({ run, journal, position, skip = 0, meter }: Start) {
@@ -54,13 +56,17 @@ export abstract class Stream implements Input {
   }
 
   abstract mark(): Mark;
-  protected abstract read(limit: number): Awaitable<Chunk>;
+  protected abstract read(limit: number): Awaitable<Packed>;
   /** Passes over up to `count` elements without reading them, and says how many. */
   protected abstract pass(count: number, picks: Picks | undefined): Awaitable<number>;
   protected abstract canReadNow(): boolean;
   protected abstract dispose(): void;
 
   pull(limit: number): Awaitable<Chunk> {
+    return whenReady(this.pullPacked(limit), expand);
+  }
+
+  pullPacked(limit: number): Awaitable<Packed> {
     const stopwatch = this.meter?.stopwatch.begin();
     return stopwatch ? stopwatch.endAfter(this.#pull(limit)) : this.#pull(limit);
   }
@@ -126,7 +132,7 @@ export abstract class Stream implements Input {
     return this.meter === undefined ? run() : this.meter.stopwatch.work(run);
   }
 
-  #pull(limit: number): Awaitable<Chunk> {
+  #pull(limit: number): Awaitable<Packed> {
     if (this.owed > 0) return whenReady(this.#repay(), () => this.#pull(limit));
     const chunk = this.#read(limit);
     if (!this.isJournaled && this.journal.inherited === undefined) return chunk;
@@ -164,7 +170,7 @@ export abstract class Stream implements Input {
     return this.replay(count, new Picks());
   }
 
-  #read(limit: number): Awaitable<Chunk> {
+  #read(limit: number): Awaitable<Packed> {
     if (this.#hasEnded) return END;
     if (this.isClosed) throw closed();
     const pause = this.run.pause();
@@ -172,7 +178,7 @@ export abstract class Stream implements Input {
     return whenReady(this.read(limit), this.#count);
   }
 
-  readonly #count = (chunk: Chunk): Chunk => {
+  readonly #count = (chunk: Packed): Packed => {
     if (this.isClosed) {
       this.run.leases.release(chunk);
       throw closed();
@@ -203,7 +209,8 @@ export abstract class Stream implements Input {
     return whenReady(this.pass(count, picks), (passed) => {
       this.given += passed;
       if (passed > 0) return undefined;
-      return whenReady(this.#read(Math.min(count, CHUNK_LIMIT)), (chunk) => {
+      return whenReady(this.#read(Math.min(count, CHUNK_LIMIT)), (packed) => {
+        const chunk = expand(packed);
         const surprise = picks && chunk.find(isNewFailure);
         if (surprise) throw failedInReplay(surprise);
         discard(this.run, picks?.sift(chunk) ?? chunk);
@@ -211,16 +218,21 @@ export abstract class Stream implements Input {
     });
   }
 
-  #review(chunk: Chunk): Chunk {
+  #review(packed: Packed): Packed {
+    this.isSound = !this.journal.inherited?.failed.size && !hasFailure(packed);
+    const reviewed = this.isSound ? packed : this.#reviewFailures(expand(packed));
+    if (this.isJournaled) this.journal.advanceTo(this.given);
+    return reviewed;
+  }
+
+  #reviewFailures(chunk: Chunk): Chunk {
     const start = this.given - chunk.length;
     const known = this.journal.inherited?.failed;
-    const count = known?.size || hasFailure(chunk) ? chunk.length : 0;
-    for (let i = 0; i < count; i++) {
+    for (let i = 0; i < chunk.length; i++) {
       const element = chunk[i];
       if (known?.has(start + i)) chunk[i] = this.#recall(element, start + i);
       else if (this.isJournaled && isFailure(element)) this.#admit(element, start + i);
     }
-    if (this.isJournaled) this.journal.advanceTo(this.given);
     return chunk;
   }
 
@@ -250,7 +262,8 @@ export abstract class Stream implements Input {
 }
 
 /** Frees elements that nobody will receive. */
-export function discard(run: Run, elements: Chunk): void {
+export function discard(run: Run, elements: Packed): void {
+  if (!Array.isArray(elements)) return;
   for (const element of elements) {
     if (isFailure(element)) element.isDismissed = run.hasDiscardedFailure = true;
   }

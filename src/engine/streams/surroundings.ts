@@ -1,4 +1,5 @@
-import { Failure, type Chunk } from '../../graph/chunk.ts';
+import type { Packed } from '../../graph/packed.ts';
+import { Failure } from '../../graph/chunk.ts';
 import type { Context } from '../../graph/context.ts';
 import { writtenOf } from '../../graph/derive.ts';
 import { Journal } from '../../graph/journal.ts';
@@ -169,7 +170,7 @@ export class Surroundings implements CursorContext {
     return new Failure(locate(thrown, culpritOf(this.#plan.node), index));
   }
 
-  discard(elements: Chunk): void {
+  discard(elements: Packed): void {
     discard(this.#scope.run, elements);
   }
 

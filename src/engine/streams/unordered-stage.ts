@@ -1,5 +1,6 @@
+import { expand, type Packed } from '../../graph/packed.ts';
 import { whenReady, type Awaitable } from '../../awaitable.ts';
-import { pinFailures, type Chunk } from '../../graph/chunk.ts';
+import { pinFailures } from '../../graph/chunk.ts';
 import type { Mark } from '../../graph/mark.ts';
 import type { Picks } from '../../graph/picks.ts';
 import { entriesSince, Trail } from '../../graph/trail.ts';
@@ -70,7 +71,7 @@ export class UnorderedStage extends Stage {
     };
   }
 
-  protected override read(limit: number): Awaitable<Chunk> {
+  protected override read(limit: number): Awaitable<Packed> {
     return whenReady(this.#reload(), () => super.read(limit));
   }
 
@@ -100,9 +101,9 @@ export class UnorderedStage extends Stage {
     this.backlog.forgetBefore(this.#oldestPending());
   }
 
-  protected override admit(chunk: Chunk, indices: readonly number[], effects: Effect[]): void {
+  protected override admit(chunk: Packed, indices: readonly number[], effects: Effect[]): void {
     this.#read += chunk.length;
-    super.admit(pinFailures(chunk), indices, effects);
+    super.admit(pinFailures(expand(chunk)), indices, effects);
   }
 
   #state(): () => State {
@@ -137,7 +138,8 @@ export class UnorderedStage extends Stage {
   #passScripted(count: number): void {
     const [job] = this.queue.jobs;
     this.#log(job.indices.slice(0, count));
-    this.run.leases.release(job.elements.splice(0, count));
+    this.run.leases.release(job.elements.slice(0, count));
+    job.elements = job.elements.slice(count);
     job.indices = job.indices.slice(count);
     if (job.indices.length === 0) this.queue.remove(job);
   }

@@ -5,8 +5,6 @@ import type { Scheduler } from '../scheduler.ts';
 import { ConcurrencyTuner } from './concurrency.ts';
 
 const LARGEST_TASK = 8192;
-/** Rows are objects. With more in flight, they outlive the collections of the young generation. */
-const LARGEST_TASK_OF_ROWS = 2048;
 /** A few cheap elements say little of the next thousand, so tasks grow in steps. */
 const GROWTH = 8;
 /** A thread that rests for this part of a task could be running more of them. */
@@ -19,15 +17,13 @@ export class TaskTuner {
   busyPart: number | undefined;
   readonly #scheduler: Scheduler;
   readonly #fixed: number | undefined;
-  readonly #largest: number;
   /** It rises above what the threads' queues hold only for kernels that wait. */
   readonly #overlap: ConcurrencyTuner;
   #msEach: number | undefined;
 
-  constructor(scheduler: Scheduler, { concurrency, input }: CallsPlan) {
+  constructor(scheduler: Scheduler, { concurrency }: CallsPlan) {
     this.#scheduler = scheduler;
     this.#fixed = concurrency === 'auto' ? undefined : concurrency;
-    this.#largest = input.yieldsRows ? LARGEST_TASK_OF_ROWS : LARGEST_TASK;
     this.#overlap = new ConcurrencyTuner(scheduler.threads * 2);
   }
 
@@ -57,7 +53,7 @@ export class TaskTuner {
     // The first calls are slow while the code is compiled, so good news is believed at once.
     this.#msEach = Math.min(msEach, (msEach + (this.#msEach ?? msEach)) / 2);
     const grown = Math.max(this.size, results.length * GROWTH);
-    const largest = Math.floor(this.#largest / rowsEach);
+    const largest = Math.floor(LARGEST_TASK / rowsEach);
     this.size = Math.max(1, Math.min(Math.round(TASK_MS / this.#msEach), grown, largest));
     this.busyPart = busyMs > ms * (1 - ROOM) ? 1 : busyMs / ms;
     this.#overlap.noteDone(usage?.steps.at(-1)?.elements ?? 0, idleMs > ms * ROOM);

@@ -1,16 +1,21 @@
+import { spend } from '../../tensor/table/spend.ts';
+import type { Packed } from '../../graph/packed.ts';
+import { valueAt } from '../../tensor/table/column.ts';
+import { isRowList, RowList } from '../../tensor/table/row-list.ts';
+import { tableOf } from '../../tensor/table/table.ts';
 import { performance } from 'node:perf_hooks';
 import { threadId } from 'node:worker_threads';
 import { MillraceError } from '../../errors.ts';
-import { failedInReplay, isFailure, isRejected, type Chunk } from '../../graph/chunk.ts';
+import { failedInReplay, isFailure, isRejected } from '../../graph/chunk.ts';
 import { nodeOf } from '../../graph/node.ts';
 import type { Node } from '../../graph/operator.ts';
 import { allocateOwned } from '../../tensor/dtypes.ts';
 import { valueOf } from '../../tensor/table/row.ts';
 import { failCall, locate, type Culprit } from '../blame.ts';
-import { chain, type Transform } from '../chain.ts';
+import { chain, type Chain, type Transform } from '../chain.ts';
 import type { Packer } from '../codec/packer.ts';
 import { indexAt } from '../codec/parcel.ts';
-import { unpack } from '../codec/unpack.ts';
+import { unpack, unpackPacked } from '../codec/unpack.ts';
 import { collating, sendable } from '../local-calls.ts';
 import {
   sharedClock,
@@ -69,7 +74,7 @@ export function runCalls(
     clock.restart();
     if (owner.signal.aborted || isMisjudged) return undefined;
     const fused = chain(steps, true);
-    const calls = new Calls(task, owner, fused.transform, packer);
+    const calls = new Calls(task, owner, fused, packer);
     const goOn = (): Promise<void> | undefined => calls.goOn(clock.startedAt);
     for (let pending; (pending = clock.own(goOn));) await pending;
     if (expecting && packer.bytes > expecting.atMostBytes) owner.surprisedAt = sharedClock();
@@ -82,34 +87,36 @@ class Calls {
   stackingMs = 0;
   readonly #task: CallTask;
   readonly #owner: Owner;
-  readonly #transform: Transform;
+  readonly #chain: Chain;
   readonly #packer: Packer;
-  readonly #elements: Chunk;
+  readonly #elements: Packed;
   readonly #stack: Transform | undefined;
   readonly #last: StepDescription;
   #nextCheck = 1;
 
-  constructor(task: CallTask, owner: Owner, transform: Transform, packer: Packer) {
+  constructor(task: CallTask, owner: Owner, fused: Chain, packer: Packer) {
     const { steps, stacking, input } = task;
     this.#task = task;
     this.#owner = owner;
-    this.#transform = transform;
+    this.#chain = fused;
     this.#packer = packer;
-    this.#elements = unpack(input, { keepsRows: true });
+    this.#elements = unpackPacked(input);
     this.#stack = stacking && collating(stacking.collation, stacking.culprit, allocateOwned);
     this.#last = steps[steps.length - 1];
   }
 
   /** Gives what to wait for before going on, or undefined once the task is over. */
   goOn(startedAt: number): Promise<void> | undefined {
-    if (this.#owner.signal.aborted) return undefined;
+    if (this.#owner.signal.aborted || this.#tookAll()) return undefined;
     const [elements, packer] = [this.#elements, this.#packer];
     const { indices } = this.#task;
     const { culprit, rules } = this.#last;
     for (let i; (i = packer.count) < elements.length && !this.#hasDoneEnough(startedAt);) {
       const index = indexAt(indices, i);
-      const element = this.#stack ? this.#stacked(elements[i], index) : valueOf(elements[i]);
-      const result = isRejected(element) ? element : this.#transform(element, index);
+      const given = Array.isArray(elements) ? elements[i] : valueAt(elements.tables[0].column, i);
+      if (this.#stack && this.#tookBatch(given, index)) continue;
+      const element = this.#stack ? this.#stacked(given, index) : valueOf(given);
+      const result = isRejected(element) ? element : this.#chain.transform(element, index);
       const mustWait =
         typeof result === 'object' &&
         (result instanceof Promise || (rules.yields === 'inner' && nodeOf(result) !== undefined));
@@ -117,6 +124,33 @@ class Calls {
       addResult(packer, result, culprit, index);
     }
     return undefined;
+  }
+
+  /** Says whether a shortcut gave all of the task's results. */
+  #tookAll(): boolean {
+    const rows = this.#elements;
+    if (Array.isArray(rows) || !this.#task.tabulates || this.#packer.count > 0) return false;
+    const [table] = rows.tables;
+    const results = this.#chain.tryShortcut(rows.length, ({ ofEach }, context) => {
+      const column = ofEach?.(table.column, context);
+      return column && RowList.of(tableOf(column), 0, column.length);
+    });
+    if (results === undefined) return false;
+    this.#packer.addColumn(results.tables[0].column);
+    spend(rows);
+    return true;
+  }
+
+  /** Says whether a shortcut gave the result for this list. */
+  #tookBatch(list: unknown, index: number): boolean {
+    if (!isRowList(list) || this.#task.stacking!.collation.dtypes !== undefined) return false;
+    const [[{ column }], [start]] = [list.tables, list.starts];
+    const rows = { column, start, end: start + list.length };
+    const result = this.#chain.tryShortcut(1, ({ ofBatch }, context) => ofBatch?.(rows, context));
+    if (result === undefined) return false;
+    addResult(this.#packer, result, this.#last.culprit, index);
+    spend(list);
+    return true;
   }
 
   #stacked(list: unknown, index: number): unknown {

@@ -1,3 +1,4 @@
+import { RowList } from '../../tensor/table/row-list.ts';
 import { messageOf, MillraceError } from '../../errors.ts';
 import { codeOf } from '../../file-error.ts';
 import { allocateOwned, type Allocator } from '../../tensor/dtypes.ts';
@@ -63,7 +64,8 @@ export async function readPicked<Options extends FileOptions, Layout>(
       else problems.push({ ...outcome, row: rows.length + problems.length });
     }
   }
-  const column = rows.length > 0 ? gather(select(rows), allocateLoose) : valueColumn([]);
+  const column =
+    rows.length > 0 ? gather(select(RowList.from(rows)), allocateLoose) : valueColumn([]);
   return { column, problems };
 }
 

@@ -23,6 +23,8 @@ export interface Sharing {
   /** Whether the format can guess where a record starts. */
   readonly canLocate: boolean;
   readonly isOutline?: boolean;
+  /** Spans grow as a reader's blocks are taken, so that a brief look reads little. */
+  readonly pace: { span: number };
 }
 
 interface Pending extends Span {
@@ -30,7 +32,7 @@ interface Pending extends Span {
   part?: Part;
 }
 
-/** About ten milliseconds of parsing. */
+/** Some milliseconds of parsing, beside a third of one for the task. */
 const LONGEST_SPAN = 1024 * 1024;
 const SHORTEST_SPAN = 16 * 1024;
 
@@ -65,8 +67,6 @@ export class BlockQueue {
   #end: Place;
   #isComplete = false;
   #fault: { readonly thrown: unknown } | undefined;
-  /** Spans grow as blocks are taken, so that a brief look at a file reads little of it. */
-  #span = BLOCK_SPAN;
   /** Bytes of records for each byte of the file, as last seen. */
   #expansion = 4;
 
@@ -75,7 +75,6 @@ export class BlockQueue {
     this.#sharing = sharing;
     this.#lane = head.isCompressed ? { name: randomUUID() } : undefined;
     this.#isRanged = head.stamp?.edition !== undefined && !head.isCompressed;
-    if (this.#isRanged) this.#span = 4 * BLOCK_SPAN;
     this.#end = from;
     if (head.preface === undefined || isSamePlace(from, head.part.start)) this.#accept(head.part);
     this.#readAhead();
@@ -88,15 +87,13 @@ export class BlockQueue {
 
   /** The next block, or null at the end. */
   shift(): Awaitable<Block | null> {
-    // Every open file reads ahead, so many of them take shorter spans.
-    const longest = this.#isRanged
-      ? LONGEST_REMOTE_SPAN
-      : Math.max(Math.floor(LONGEST_SPAN / this.#sharing.files), 2 * BLOCK_SPAN);
+    const longest = this.#isRanged ? LONGEST_REMOTE_SPAN : LONGEST_SPAN;
+    const { pace } = this.#sharing;
     const growth = this.#isRanged ? 4 * BLOCK_SPAN : BLOCK_SPAN / 2;
     return until(() => {
       const block = this.#ready.shift();
       this.#hold(-(block?.bytes ?? 0));
-      if (block !== undefined) this.#span = Math.min(longest, this.#span + growth);
+      if (block !== undefined) pace.span = Math.min(longest, pace.span + growth);
       this.#readAhead();
       if (block !== undefined) return block;
       if (this.#fault !== undefined) throw this.#fault.thrown;
@@ -137,7 +134,8 @@ export class BlockQueue {
     const last = this.#pending.at(-1);
     const offset = Math.max(last?.stop ?? 0, this.#end.offset);
     const affordable = Math.max(SHORTEST_SPAN, Math.floor(affordableBytes / this.#expansion));
-    let stop = offset + Math.min(this.#span, affordable);
+    const span = Math.max(this.#sharing.pace.span, this.#isRanged ? 4 * BLOCK_SPAN : BLOCK_SPAN);
+    let stop = offset + Math.min(span, affordable);
     const boundaries = isCompressed ? undefined : preface!.boundaries;
     if (boundaries)
       stop = boundaries[firstAbove(boundaries, stop - 1)] ?? Math.max(stop, stamp!.size);

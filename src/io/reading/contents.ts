@@ -1,10 +1,11 @@
+import { Scrap } from '../../tensor/free.ts';
 import { MillraceError } from '../../errors.ts';
 import { publicName } from '../../remote/location.ts';
 import { decompress, type Compression } from '../compression.ts';
 import type { StoredFile } from '../storage.ts';
 
 export interface Window {
-  /** Their memory is never reused, so records may be views of it. */
+  /** Their memory is never overwritten, so records may be views of it. Nothing else may keep it. */
   readonly bytes: Buffer;
   /** Nothing follows these bytes. */
   readonly isEnd: boolean;
@@ -79,6 +80,12 @@ export class PlainContents extends Contents {
     }
     const bytes = this.#held.subarray(offset - this.#heldAt, end - this.#heldAt);
     return { bytes, isEnd: end === this.size };
+  }
+
+  /** What the latest read of a local file took. Freed at once, it serves the next while it is warm. */
+  toScrap(): Scrap | undefined {
+    const isOwn = !this.isRemote && this.#held.length > 0;
+    return isOwn ? new Scrap([this.#held.buffer as ArrayBuffer]) : undefined;
   }
 
   close(): void {

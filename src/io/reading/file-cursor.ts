@@ -3,8 +3,10 @@ import { MillraceError, type ErrorSource } from '../../errors.ts';
 import { fileError, isAbsence } from '../../file-error.ts';
 import { END, type Chunk } from '../../graph/chunk.ts';
 import type { Cursor, CursorContext } from '../../graph/operator.ts';
+import type { Packed } from '../../graph/packed.ts';
 import type { Picks } from '../../graph/picks.ts';
 import { isRemote, publicName } from '../../remote/location.ts';
+import { RowList } from '../../tensor/table/row-list.ts';
 import { Row, valueOf, type Table } from '../../tensor/table/row.ts';
 import { tableOf } from '../../tensor/table/table.ts';
 import { BlockQueue, type Block, type Sharing } from './block-queue.ts';
@@ -58,15 +60,15 @@ export class FileCursor implements Cursor<FilePosition> {
     if (!saved?.failed && !this.#refusal) this.#blocks = new BlockQueue(head, place, params);
   }
 
-  pull(limit: number): Awaitable<Chunk> {
+  pull(limit: number): Awaitable<Packed> {
     return whenReady(this.#advance(), (hasRows) => {
       if (!hasRows) return this.#end();
       const count = Math.min(limit, this.readyCount());
       const { table, problems, handed } = this.#current!;
-      const chunk = new Array<unknown>(count);
-      if (this.#params.givesRows && problems === undefined) {
-        for (let i = 0; i < count; i++) chunk[i] = new Row(table, handed + i);
-      } else for (let i = 0; i < count; i++) chunk[i] = this.#elementAt(i);
+      const chunk =
+        this.#params.givesRows && problems === undefined
+          ? RowList.of(table, handed, count)
+          : this.#elementsUpTo(count);
       this.#handOn(count);
       return chunk;
     });
@@ -114,11 +116,17 @@ export class FileCursor implements Cursor<FilePosition> {
       if (this.#current !== undefined) return true;
       return whenReady(this.#blocks?.shift() ?? null, (block) => {
         if (block === null) return false;
-        this.#current = begin(block, publicName(this.#params.head.path));
+        this.#current = begin(block, this.#params);
         this.#handOn(0);
         return undefined;
       });
     });
+  }
+
+  #elementsUpTo(count: number): Chunk {
+    const chunk = new Array<unknown>(count);
+    for (let offset = 0; offset < count; offset++) chunk[offset] = this.#elementAt(offset);
+    return chunk;
   }
 
   #elementAt(offset: number): unknown {
@@ -147,15 +155,15 @@ export class FileCursor implements Cursor<FilePosition> {
   }
 }
 
-function begin({ from, next, records }: Block, path: string): Current {
+function begin({ from, next, records }: Block, { head, channel }: FileParams): Current {
   const { column, problems, offsets, lines } = records;
   const sourceOf = (row: number): ErrorSource => ({
-    path,
+    path: publicName(head.path),
     ...(lines && { line: from.line! + lines[row] }),
     ...(offsets && { offset: from.offset + offsets[row] }),
   });
   return {
-    table: tableOf(column, sourceOf),
+    table: tableOf(column, sourceOf, channel.threads > 0),
     problems: problems?.length ? new Map(problems.map((each) => [each.row, each])) : undefined,
     next,
     handed: 0,

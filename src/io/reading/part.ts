@@ -1,3 +1,4 @@
+import type { Scrap } from '../../tensor/free.ts';
 import { fileError } from '../../file-error.ts';
 import { Failure } from '../../graph/chunk.ts';
 import { weighColumn } from '../../tensor/table/table.ts';
@@ -19,6 +20,7 @@ export interface Part {
   readonly bytes: number;
   /** What ended the file after these blocks. */
   readonly failure?: Failure;
+  readonly scrap?: Scrap | undefined;
 }
 
 /** An element that is kept for long holds on to its whole block. */

@@ -1,3 +1,4 @@
+import { BLOCK_SPAN } from './part.ts';
 import { invalidArgument, show } from '../../errors.ts';
 import { checkCall, type Call } from '../../graph/call.ts';
 import type { Context } from '../../graph/context.ts';
@@ -128,7 +129,9 @@ export class Reader<Options extends FileOptions, Layout, At extends Place> {
   }
 
   #share(context: CursorContext, files: number): Sharing {
-    return { channel: context.openChannel(), files, canLocate: this.#format.locate !== undefined };
+    const canLocate = this.#format.locate !== undefined;
+    const pace = context.perRun(() => ({ span: BLOCK_SPAN }));
+    return { channel: context.openChannel(), files, canLocate, pace };
   }
 
   #openInTurn(

@@ -131,5 +131,5 @@ export async function readPart<Options extends FileOptions, Layout>(
     lanes.delete(lane);
     contents.close();
   }
-  return part;
+  return contents instanceof PlainContents ? { ...part, scrap: contents.toScrap() } : part;
 }

@@ -1,3 +1,4 @@
+import { inGroups } from '../../in-groups.ts';
 import { MillraceError, show } from '../../errors.ts';
 import { ifPresent, isFileDisk, type Disk, type Shelf } from './disk.ts';
 import { isLockFile } from './lock.ts';
@@ -101,9 +102,7 @@ export async function checkSizes(
     if (size !== bytes)
       throw damaged(disk, name, `has ${size} bytes, but was written with ${bytes}`);
   }
-  for (let start = 0; start < shards.length; start += SIZES_AT_ONCE) {
-    await Promise.all(shards.slice(start, start + SIZES_AT_ONCE).map(check));
-  }
+  await inGroups(shards, SIZES_AT_ONCE, check);
 }
 
 async function checkRejects(disk: Disk, { logs, rejectBytes }: Unfinished): Promise<void> {

@@ -1,5 +1,6 @@
 import { whenReady } from '../../awaitable.ts';
 import { CHUNK_LIMIT, type Chunk } from '../../graph/chunk.ts';
+import { Bundle } from '../../graph/packed.ts';
 import {
   defineOperator,
   type Cursor,
@@ -62,7 +63,7 @@ function batchCursor(context: CursorContext, batching: Batching): Cursor<never> 
   const { size, dropRemainder } = batching;
   const { input, source } = openMembers(context, size);
   const countOf = (length: number): number => batchesIn(length, batching);
-  let members: Chunk = [];
+  const members = new Bundle();
   let unsettledReads = 0;
   const gathering = gather(source, {
     want(limit) {
@@ -72,23 +73,22 @@ function batchCursor(context: CursorContext, batching: Batching): Cursor<never> 
       return size * Math.min(limit, most) - members.length;
     },
     add(element, out) {
-      if (members.push(element) < size) return;
-      out.push(members);
-      members = [];
+      members.add([element]);
+      if (members.length === size) out.push(members.take());
     },
-    addAll(chunk, out) {
+    addAll(chunk) {
+      const out: Chunk = [];
       let start = Math.min(chunk.length, members.length === 0 ? 0 : size - members.length);
-      for (let i = 0; i < start; i++) members.push(chunk[i]);
-      if (members.length === size) out.push(members);
-      else if (members.length > 0) return;
+      members.add(chunk.slice(0, start));
+      if (members.length === size) out.push(members.take());
       for (; start + size <= chunk.length; start += size)
         out.push(chunk.slice(start, start + size));
-      members = chunk.slice(start);
+      members.add(chunk.slice(start));
+      return out;
     },
     finish(out) {
-      if (members.length > 0 && !dropRemainder) out.push(members);
-      else context.discard(members);
-      members = [];
+      if (members.length > 0 && !dropRemainder) out.push(members.take());
+      else context.discard(members.take());
     },
   });
   const isSettled = (): boolean => members.length === 0 && gathering.isSettled();
@@ -102,6 +102,6 @@ function batchCursor(context: CursorContext, batching: Batching): Cursor<never> 
       if (context.failuresAreDropped) return 0;
       return whenReady(input.skip(count * size), countOf);
     },
-    close: () => context.discard(members),
+    close: () => context.discard(members.take()),
   };
 }

@@ -1,6 +1,7 @@
 import { allReady, until, whenReady, type Awaitable } from '../../awaitable.ts';
 import { Backlog } from '../../graph/backlog.ts';
 import { failedInReplay, isFailure, type Chunk } from '../../graph/chunk.ts';
+import { Bundle, weave, type Packed } from '../../graph/packed.ts';
 import type { Mark } from '../../graph/mark.ts';
 import type { Cursor, CursorContext, Input } from '../../graph/operator.ts';
 
@@ -21,7 +22,7 @@ export interface CycleState {
   readonly next: number;
 }
 
-type Inner = Pick<Input, 'position' | 'pull' | 'hasReady' | 'readyCount' | 'close'>;
+type Inner = Pick<Input, 'position' | 'pullPacked' | 'hasReady' | 'readyCount' | 'close'>;
 
 interface Slot {
   readonly outer: number;
@@ -42,7 +43,7 @@ class Listed implements Inner {
     return this.position >= this.#items.length;
   }
 
-  pull(limit: number): Chunk {
+  pullPacked(limit: number): Chunk {
     const chunk = this.#items.slice(this.position, this.position + limit);
     this.position += chunk.length;
     return chunk;
@@ -96,10 +97,10 @@ export class CycleCursor implements Cursor<CycleState> {
     this.#inBlock = state?.inBlock ?? 0;
   }
 
-  pull(limit: number): Awaitable<Chunk> {
+  pull(limit: number): Awaitable<Packed> {
     if (this.#restored) return whenReady(this.#reopen(this.#restored), () => this.pull(limit));
-    const out: Chunk = [];
-    return until(() => (out.length === limit ? out : this.#step(out, limit)));
+    const out = new Bundle();
+    return until(() => (out.length === limit ? out.take() : this.#step(out, limit)));
   }
 
   state(): CycleState {
@@ -132,16 +133,14 @@ export class CycleCursor implements Cursor<CycleState> {
     return oldest;
   }
 
-  #step(out: Chunk, limit: number): Awaitable<Chunk | undefined> {
+  #step(out: Bundle, limit: number): Awaitable<Packed | undefined> {
     const rounds = this.#readyRounds(limit - out.length);
     if (rounds > 1) return this.#weave(rounds, out);
     const slot = this.#slots[this.#turn];
     if (slot === undefined) return this.#fillSlot(out, limit);
-    if (out.length > 0 && !slot.inner.hasReady()) return out;
+    if (out.length > 0 && !slot.inner.hasReady()) return out.take();
     const wanted = Math.min(limit - out.length, this.#cycle.blockLength - this.#inBlock);
-    const chunk = slot.inner.pull(wanted);
-    if (chunk instanceof Promise) return chunk.then((late) => this.#accept(slot, late, out, limit));
-    return this.#accept(slot, chunk, out, limit);
+    return whenReady(slot.inner.pullPacked(wanted), (chunk) => this.#accept(slot, chunk, out));
   }
 
   /** How many whole rounds can be taken from here with no slot to fill or to wait for. */
@@ -154,21 +153,17 @@ export class CycleCursor implements Cursor<CycleState> {
   }
 
   /** Pulls once from each slot, and not once for each block. */
-  #weave(rounds: number, out: Chunk): Awaitable<undefined> {
+  #weave(rounds: number, out: Bundle): Awaitable<undefined> {
     const { blockLength } = this.#cycle;
     const count = rounds * blockLength;
-    const pulled = this.#slots.flatMap((slot) => (slot ? [slot.inner.pull(count)] : []));
+    const pulled = this.#slots.flatMap((slot) => (slot ? [slot.inner.pullPacked(count)] : []));
     return whenReady(allReady(pulled), (chunks) => {
-      for (let start = 0; start < count; start += blockLength) {
-        for (const chunk of chunks) {
-          for (let i = start; i < start + blockLength; i++) out.push(chunk[i]);
-        }
-      }
+      out.add(weave(chunks, blockLength));
       return undefined;
     });
   }
 
-  #accept(slot: Slot, chunk: Chunk, out: Chunk, limit: number): Chunk | undefined {
+  #accept(slot: Slot, chunk: Packed, out: Bundle): undefined {
     this.#inBlock += chunk.length;
     if (chunk.length === 0) {
       slot.inner.close();
@@ -176,12 +171,11 @@ export class CycleCursor implements Cursor<CycleState> {
       this.#openCount--;
     }
     if (chunk.length === 0 || this.#inBlock === this.#cycle.blockLength) this.#moveOn();
-    if (chunk.length === limit) return chunk;
-    for (let i = 0; i < chunk.length; i++) out[out.length] = chunk[i];
+    out.add(chunk);
     return undefined;
   }
 
-  #fillSlot(out: Chunk, limit: number): Awaitable<Chunk | undefined> {
+  #fillSlot(out: Bundle, limit: number): Awaitable<Packed | undefined> {
     if (this.#waiting.length > 0) {
       const outer = this.#next;
       this.#open(this.#turn, outer, this.#waiting.pop(), 0);
@@ -189,9 +183,9 @@ export class CycleCursor implements Cursor<CycleState> {
     }
     if (this.#hasEnded) {
       this.#moveOn();
-      return this.#openCount === 0 ? out : undefined;
+      return this.#openCount === 0 ? out.take() : undefined;
     }
-    if (out.length > 0 && !this.#input.hasReady()) return out;
+    if (out.length > 0 && !this.#input.hasReady()) return out.take();
     this.#backlog.forgetBefore(this.#oldestNeeded());
     // Asking in proportion to what was opened keeps a few large inner datasets from being made early.
     const wanted = Math.min(limit, Math.ceil((this.#next * limit) / (this.#context.position + 1)));

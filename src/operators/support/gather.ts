@@ -1,36 +1,49 @@
-import { until, whenReady } from '../../awaitable.ts';
+import { until, whenReady, type Awaitable } from '../../awaitable.ts';
 import { END, hasFailure, isFailure, type Chunk, type Failure } from '../../graph/chunk.ts';
-import type { Cursor, Input } from '../../graph/operator.ts';
+import type { Cursor } from '../../graph/operator.ts';
+import { expand, type Packed } from '../../graph/packed.ts';
 
 /** An operator that looks at each input element in turn, and makes any number of outputs from it. */
-export interface Gatherer {
+export interface Gatherer<Pulled extends Packed = Chunk> {
   /** How many elements to read for `limit` outputs. Defaults to `limit`. */
   want?(limit: number): number;
   add(element: unknown, out: Chunk, position: number): void;
-  /** Does what `add` would for each element of a chunk that has no failure, only faster. */
-  addAll?(chunk: Chunk, out: Chunk): void;
+  /** Gives what `add` would make of a chunk that has no failure, only faster. */
+  addAll?(chunk: Pulled): Chunk;
   /** Defaults to passing the failure on, ahead of whatever is being gathered. */
   addFailure?(failure: Failure, out: Chunk, position: number): void;
   /** Called at the end of the input, again and again until it adds nothing. */
   finish?(out: Chunk): void;
 }
 
-export type Gathering = Required<Pick<Cursor, 'pull' | 'hasReady' | 'isSettled'>>;
+export interface Source<Pulled extends Packed> {
+  readonly position: number;
+  readonly isSound?: boolean;
+  pull(limit: number): Awaitable<Pulled>;
+}
+
+export interface Gathering extends Required<Pick<Cursor, 'hasReady' | 'isSettled'>> {
+  readonly pull: (limit: number) => Awaitable<Chunk>;
+}
 
 /** Drives a `Gatherer`. It is settled whenever every output so far has been handed on. */
-export function gather(input: Pick<Input, 'pull' | 'position'>, gatherer: Gatherer): Gathering {
+export function gather<Pulled extends Packed>(
+  input: Source<Pulled>,
+  gatherer: Gatherer<Pulled>,
+): Gathering {
   let out: Chunk = [];
   let handed = 0;
 
-  function absorb(chunk: Chunk): Chunk | undefined {
-    if (chunk.length === 0) {
+  function absorb(pulled: Pulled): Chunk | undefined {
+    if (pulled.length === 0) {
       gatherer.finish?.(out);
       return out.length === 0 ? END : undefined;
     }
-    if (gatherer.addAll && !hasFailure(chunk)) {
-      gatherer.addAll(chunk, out);
+    if (gatherer.addAll && (input.isSound || !hasFailure(pulled))) {
+      out = gatherer.addAll(pulled);
       return undefined;
     }
+    const chunk = expand(pulled);
     const start = input.position - chunk.length;
     for (let i = 0; i < chunk.length; i++) {
       const element = chunk[i];

@@ -33,7 +33,7 @@ export function inSequence(
   return {
     pull: (limit) =>
       readOn(
-        () => input.pull(limit),
+        () => input.pullPacked(limit),
         (chunk) => chunk.length === 0,
       ),
     skip: (count, picks) =>

@@ -1,11 +1,13 @@
 import { whenReady } from '../../awaitable.ts';
 import { isFailure, type Failure } from '../../graph/chunk.ts';
 import type { CursorContext, Input } from '../../graph/operator.ts';
+import type { Packed } from '../../graph/packed.ts';
+import type { Source } from './gather.ts';
 
 interface Members {
   readonly input: Input;
   /** What to pull from. */
-  readonly source: Pick<Input, 'pull' | 'position'>;
+  readonly source: Source<Packed>;
 }
 
 /**
@@ -16,7 +18,16 @@ interface Members {
 export function openMembers(context: CursorContext, size: number): Members {
   if (context.needs === undefined || context.failuresAreDropped) {
     const input = context.openInput();
-    return { input, source: input };
+    const source = {
+      get position() {
+        return input.position;
+      },
+      get isSound() {
+        return input.isSound;
+      },
+      pull: (limit: number) => input.pullPacked(limit),
+    };
+    return { input, source };
   }
   const serves = (position: number): number => firstBatch + Math.floor((position - start) / size);
   const input = context.openInput(0, { serves });

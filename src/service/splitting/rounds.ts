@@ -20,7 +20,7 @@ const operator = defineOperator<Round & { readonly stride: bigint }>({
     const repetition = { round, epoch: context.epoch * stride + epoch };
     const input = context.openInput(0, { repetition });
     return {
-      pull: (limit) => input.pull(limit),
+      pull: (limit) => input.pullPacked(limit),
       skip: (count, picks) => input.skip(count, picks),
       hasReady: () => input.hasReady(),
     };

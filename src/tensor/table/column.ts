@@ -142,6 +142,20 @@ export function valueAt(column: Column, row: number): unknown {
   }
 }
 
+/** Fills `values` from `at` up to `end` with the elements from `row` on. */
+export function storeValuesAt(
+  column: Column,
+  row: number,
+  values: unknown[],
+  at: number,
+  end: number,
+): void {
+  if (column.kind === 'text') {
+    const { text, starts, ends } = column;
+    for (; at < end; row++) values[at++] = detached(text.slice(starts[row], ends[row]));
+  } else while (at < end) values[at++] = valueAt(column, row++);
+}
+
 export function sliceOfText({ text, starts, ends }: TextColumn, row: number): string {
   return text.slice(starts[row], ends[row]);
 }

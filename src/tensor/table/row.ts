@@ -6,6 +6,8 @@ export interface Table {
   readonly column: Column;
   /** The mean size of a row. */
   readonly rowBytes: number;
+  /** How many rows `spend` has not had. Set only if it came in a parcel, and so owns its memory. */
+  unspent?: number | undefined;
   /** Where in a file a row was read. */
   readonly sourceOf: ((row: number) => ErrorSource) | undefined;
 }
