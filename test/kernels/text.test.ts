@@ -1,9 +1,10 @@
+import fc from 'fast-check';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import test from 'ava';
-import { Dataset } from '../../src/index.ts';
+import { Dataset, readLines, type Tensor } from '../../src/index.ts';
 import { tokenize, type TokenizeOptions } from '../../src/kernels/text/index.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'millrace-text-'));
@@ -35,6 +36,38 @@ test('only ASCII whitespace splits, in strings and bytes alike', (t) => {
     t.is(ids(Buffer.from(line)).data.join(), expected.join());
   }
   t.throws(() => ids(7 as never), { message: /a string or bytes, but got 7/ });
+});
+
+test('files of lines of any length get the ids of a plain loop, in the pool too', async (t) => {
+  const idsOf = (line: string) =>
+    (line.match(/[^\t-\r ]+/g) ?? []).map((token) => {
+      const hash = Buffer.from(token).reduce(
+        (h, byte) => Math.imul(h ^ byte, 0x01000193),
+        0x811c9dc5,
+      );
+      return 1 + ((hash >>> 0) % 1009);
+    });
+  for (const letter of ['z', 'é']) {
+    const unit = fc.constantFrom('a', 'b', '\x08', '\x0e', letter, 'word'.repeat(5), ' ', '\t');
+    const lines = [
+      ...[63, 64, 65, 127, 128, 129].flatMap((length) => [
+        'x'.repeat(length),
+        'x '.repeat(length).slice(0, length),
+      ]),
+      ...fc.sample(fc.string({ unit, maxLength: 60, size: 'max' }), { seed: 1, numRuns: 1500 }),
+    ];
+    const path = save(`${letter}.txt`, `${lines.join('\n')}\n`);
+    for (const encoding of ['utf-8', 'bytes']) {
+      const ids = readLines(path, { encoding }).map(tokenize({ buckets: 1009 }));
+      const rows = await ids.paddedBatch(7).unbatch().toArray({ threads: 2 });
+      t.is(
+        (rows as Tensor<'int32'>[])
+          .map(({ data }) => data.filter((id) => id > 0).join())
+          .join('\n'),
+        lines.map(idsOf).join('\n'),
+      );
+    }
+  }
 });
 
 test('tokens with one hash stay apart', (t) => {

@@ -1,82 +1,55 @@
 import { invalidArgument, show } from '../../errors.ts';
+import type { Context } from '../../graph/context.ts';
+import { withShortcuts } from '../../graph/shortcuts.ts';
+import { raggedColumn, type Column } from '../../tensor/table/column.ts';
 import { Tensor } from '../../tensor/tensor.ts';
 import { copyWords } from '../blocks.ts';
-import { EMPTY_HASH, extendHash } from '../byte-table.ts';
 import { kernel } from '../kernel.ts';
-import { loadNumbering, type Numbering } from './numbering.ts';
+import { loadNumbering, type Settings } from './numbering.ts';
+import { Tokenizer } from './tokens.ts';
 
-interface Tokens {
-  readonly hashes: Int32Array;
-  readonly ends: Int32Array;
-}
+type Call = Context<Settings, ReturnType<typeof loadNumbering>>;
 
-/** All bits are set for whitespace, and none for any other byte. */
-const SPACES = new Int8Array(256);
-for (const byte of Buffer.from(' \t\n\v\f\r')) SPACES[byte] = -1;
+/** Lines up to this size share one tokenizer, which costs more to make than to run. */
+const SHORT_LINE_BYTES = 64 * 1024;
 
-/** Longer lines get working memory of their own. */
-const SCRATCH_BYTES = 64 * 1024;
-const scratchBytes = new Uint8Array(SCRATCH_BYTES);
-const scratchTokens = roomFor(SCRATCH_BYTES);
+let forShortLines: Tokenizer | undefined;
 const encoder = new TextEncoder();
 
-export const split = kernel(
-  import.meta.url,
-  (line: string | Uint8Array, { state: numberingFor, args }) => {
-    const numbering = numberingFor(args);
-    if (line instanceof Uint8Array) return idsOf(line, line.length, numbering);
-    if (typeof line !== 'string') {
-      throw invalidArgument(`tokenize takes a string or bytes, but got ${show(line)}.`);
-    }
-    const fits = 3 * line.length <= SCRATCH_BYTES;
-    const bytes = fits ? scratchBytes : new Uint8Array(Buffer.byteLength(line));
-    return idsOf(bytes, encoder.encodeInto(line, bytes).written, numbering);
-  },
-  { setup: loadNumbering },
-);
+export const split = kernel(import.meta.url, withShortcuts(idsOfLine, { ofEach: idsOfLines }), {
+  setup: loadNumbering,
+});
 
-function idsOf(bytes: Uint8Array, length: number, { table, size }: Numbering): Tensor<'int32'> {
-  const tokens = length <= SCRATCH_BYTES ? scratchTokens : roomFor(length);
-  const count = findTokens(bytes, length, tokens);
-  const { hashes: ids, ends } = tokens;
-  if (table === undefined) {
-    // Without all three conversions, V8 divides in floating point.
-    for (let i = 0; i < count; i++) ids[i] = 1 + (((ids[i] >>> 0) % (size >>> 0)) | 0);
-  } else {
-    for (let i = 0, start = 0; i < count; start = ends[i++] + 1) {
-      while (SPACES[bytes[start]] !== 0) start++;
-      ids[i] = table.find(bytes, start, ends[i], ids[i]) + 1 || size + 1;
-    }
+function idsOfLine(line: string | Uint8Array, { state, args }: Call): Tensor<'int32'> {
+  const isText = typeof line === 'string';
+  if (!isText && !(line instanceof Uint8Array)) {
+    throw invalidArgument(`tokenize takes a string or bytes, but got ${show(line)}.`);
   }
-  return new Tensor('int32', copyWords('int32', ids, count));
+  const tokenizer =
+    3 * line.length <= SHORT_LINE_BYTES
+      ? (forShortLines ??= new Tokenizer(SHORT_LINE_BYTES, 1))
+      : tokenizerFor(Buffer.byteLength(line), 1);
+  if (!isText) tokenizer.text.set(line);
+  tokenizer.starts[0] = 0;
+  tokenizer.ends[0] = isText ? encoder.encodeInto(line, tokenizer.text).written : line.length;
+  return new Tensor('int32', copyWords('int32', tokenizer.ids, tokenizer.run(state(args))));
 }
 
-/**
- * Gives their number. No processor can predict where a word ends, so masks stand in for branches,
- * which halves the time: each byte writes the current token, and a space after one moves on.
- */
-function findTokens(bytes: Uint8Array, length: number, { hashes, ends }: Tokens): number {
-  // V8 would load an imported name afresh for every byte.
-  const extend = extendHash;
-  const empty = EMPTY_HASH | 0;
-  let count = 0;
-  let hash = empty;
-  let wasSpace = -1;
-  for (let at = 0; at < length; at++) {
-    const byte = bytes[at];
-    const isSpace = SPACES[byte];
-    hashes[count] = hash;
-    ends[count] = at;
-    count += isSpace & ~wasSpace & 1;
-    hash = (extend(hash, byte) & ~isSpace) | (empty & isSpace);
-    wasSpace = isSpace;
-  }
-  hashes[count] = hash;
-  ends[count] = length;
-  return wasSpace ? count : count + 1;
+function idsOfLines(lines: Column, { state, args }: Call): Column | undefined {
+  const areBytes = lines.kind === 'ragged' && (lines.form === 'bytes' || lines.form === 'utf8');
+  if (!areBytes && lines.kind !== 'text') return undefined;
+  const bytes = lines.kind === 'text' ? Buffer.from(lines.text) : (lines.data as Uint8Array);
+  // A text's positions are those of its bytes only if it is ASCII.
+  if (lines.kind === 'text' && bytes.length !== lines.text.length) return undefined;
+  const tokenizer = tokenizerFor(bytes.length, lines.length);
+  tokenizer.text.set(bytes);
+  tokenizer.starts.set(lines.starts);
+  tokenizer.ends.set(lines.ends);
+  const count = tokenizer.run(state(args));
+  return raggedColumn('tensor', 'int32', tokenizer.ids.subarray(0, count), tokenizer.cuts);
 }
 
-function roomFor(lineBytes: number): Tokens {
-  const most = (lineBytes >>> 1) + 1;
-  return { hashes: new Int32Array(most), ends: new Int32Array(most) };
+function tokenizerFor(bytes: number, lines: number): Tokenizer {
+  forShortLines = undefined;
+  return new Tokenizer(bytes, lines);
 }
