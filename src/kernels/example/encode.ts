@@ -16,8 +16,6 @@ import {
 } from './schema.ts';
 import { WireWriter } from './wire-writer.ts';
 
-const LONE_SURROGATE = /\p{Surrogate}/u;
-
 /** Encodes a record with its fields in sorted order. `declared` gives a field's dtype, if it has one. */
 export function toExample(record: Fields, declared: (name: string) => DType | undefined): Buffer {
   const writer = new WireWriter();
@@ -54,7 +52,7 @@ export function flattenField(name: string, value: unknown): Flattened {
 
 /** UTF-8 would put U+FFFD in place of half a surrogate pair. */
 export function checkUnicode(text: string, subject: () => string): string {
-  if (!LONE_SURROGATE.test(text)) return text;
+  if (text.isWellFormed()) return text;
   throw invalidArgument(`${subject()} has half of a surrogate pair, which UTF-8 cannot hold.`);
 }
 

@@ -1,3 +1,6 @@
+import type { Context } from '../../graph/context.ts';
+import { withShortcuts } from '../../graph/shortcuts.ts';
+import { PlainBatches } from './plain-batch.ts';
 import { invalidArgument, MillraceError, show } from '../../errors.ts';
 import { exampleCountsOf, type ExampleCounts } from '../../stats/examples.ts';
 import { isTensor } from '../../tensor/tensor.ts';
@@ -7,14 +10,25 @@ import type { CheckedFeatures } from './features.ts';
 import { FEATURE_LISTS, FEATURES } from './schema.ts';
 import { WireReader } from './wire-reader.ts';
 
+type Call = Context<CheckedFeatures, { features: FeatureMap; plain: PlainBatches }>;
+
+function parseAny(input: unknown, call: Call): Record<string, unknown> {
+  const { features } = call.state;
+  const isBatch = readAll(input, [features], exampleCountsOf(call));
+  return features.take((column) => (isBatch ? column.takeRows() : column.takeRow()));
+}
+
 export const parse = kernel(
   import.meta.url,
-  (input: unknown, call) => {
-    const features = call.state;
-    const isBatch = readAll(input, [features], exampleCountsOf(call));
-    return features.take((column) => (isBatch ? column.takeRows() : column.takeRow()));
+  withShortcuts(parseAny, {
+    ofBatch: (rows, call) => call.state.plain.parse(rows, exampleCountsOf(call)),
+  }),
+  {
+    setup: (features: CheckedFeatures) => ({
+      features: new FeatureMap(FEATURES, features),
+      plain: new PlainBatches(features),
+    }),
   },
-  { setup: (features: CheckedFeatures) => new FeatureMap(FEATURES, features) },
 );
 
 export const parseSequence = kernel(
