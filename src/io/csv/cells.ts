@@ -3,20 +3,9 @@ import { ARRAY_CLASSES, type PackedDType, type TensorData } from '../../tensor/d
 import { markLoose } from '../../tensor/loose.ts';
 import type { Problem } from '../reading/format.ts';
 import type { Block } from './block.ts';
+import { Scratch, type Dialect, type Extent } from './scratch.ts';
 
 const ARENA_BYTES = 64 * 1024;
-
-function createScratch(size: number) {
-  return {
-    starts: new Int32Array(size),
-    ends: new Int32Array(size),
-    numbers: new Float64Array(size),
-    escaped: new Uint8Array(size),
-  };
-}
-
-/** One read at a time uses it, without a pause, and keeps no view of it. */
-let scratch = createScratch(0);
 
 /** The wanted fields of some rows. That of a column and a row is at `column * capacity + row`. */
 export class Cells {
@@ -24,8 +13,7 @@ export class Cells {
   readonly capacity: number;
   readonly starts: Int32Array;
   readonly ends: Int32Array;
-  /** In a column of numbers, the value if it was plain to see, and else NaN. */
-  readonly numbers: Float64Array;
+  readonly scratch: Scratch;
   /** 1 where the text has doubled quotes. */
   readonly escaped: Uint8Array;
   rows = 0;
@@ -37,14 +25,14 @@ export class Cells {
   #used = 0;
   #aligned: { readonly text: string | undefined } | undefined;
 
-  constructor(block: Block, columns: number, capacity: number) {
-    if (scratch.starts.length < columns * capacity) scratch = createScratch(columns * capacity);
+  constructor(block: Block, dialect: Dialect, extent: Extent) {
+    const { columns, capacity } = extent;
+    const scratch = (this.scratch = new Scratch(block, dialect, extent));
     this.block = block;
     this.capacity = capacity;
     this.#columns = columns;
     this.starts = scratch.starts;
     this.ends = scratch.ends;
-    this.numbers = scratch.numbers;
     this.escaped = scratch.escaped;
   }
 
@@ -72,7 +60,7 @@ export class Cells {
 
   clearRow(row: number): void {
     for (let cell = row; cell < this.#columns * this.capacity; cell += this.capacity) {
-      this.starts[cell] = this.ends[cell] = this.numbers[cell] = this.escaped[cell] = 0;
+      this.starts[cell] = this.ends[cell] = this.escaped[cell] = 0;
     }
   }
 

@@ -34,8 +34,18 @@ const RANGES = {
 /** The column whose cells start at `first`. What the scan could not read is read from its text. */
 export function numberColumn(cells: Cells, first: number, plan: NumberPlan): Column {
   const { dtype } = plan;
-  const numbers = cells.numbers.subarray(first, first + cells.rows);
+  const { decimal } = plan.notation;
+  const { numbers, unread } = cells.scratch.readNumbers(first, cells.rows, {
+    point: (decimal ?? '.').charCodeAt(0),
+    // Three digits after the mark may be thousands, unless the file is known to use that mark.
+    doubtfulScale: decimal === undefined ? 3 : -1,
+  });
   const data = cells.allocate(dtype, cells.rows);
+  const integers = dtype === 'int32' ? cells.scratch.toIntegers(cells.rows) : undefined;
+  if (integers !== undefined) {
+    (data as Int32Array).set(integers);
+    return scalarColumn(dtype, data);
+  }
   if (dtype !== 'float32' && dtype !== 'float64') {
     const [min, max] = RANGES[dtype];
     failMisfits(cells, numbers, Number(min), Number(max), plan);
@@ -46,17 +56,12 @@ export function numberColumn(cells: Cells, first: number, plan: NumberPlan): Col
       data[row] = BigInt(Number.isNaN(value) ? readCell(cells, first, row, plan) : value);
     }
   } else {
-    for (let row = nextUnread(numbers, 0); row !== -1; row = nextUnread(numbers, row + 1)) {
-      numbers[row] = Number(readCell(cells, first, row, plan));
+    for (let row = 0; unread > 0 && row < numbers.length; row++) {
+      if (Number.isNaN(numbers[row])) numbers[row] = Number(readCell(cells, first, row, plan));
     }
-    data.set(numbers);
+    data.set(dtype === 'float32' ? cells.scratch.toFloats(cells.rows) : numbers);
   }
   return scalarColumn(dtype, data);
-}
-
-function nextUnread(numbers: Float64Array, from: number): number {
-  for (let row = from; row < numbers.length; row++) if (Number.isNaN(numbers[row])) return row;
-  return -1;
 }
 
 function failMisfits(

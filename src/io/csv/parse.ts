@@ -31,8 +31,8 @@ export function parseBlock(
   return {
     column,
     problems: cells.problems,
-    offsets: new Int32Array(scanner.offsets),
-    lines: new Int32Array(scanner.lines),
+    offsets: scanner.offsets(),
+    lines: scanner.lines(),
     next: { offset: from.offset + block.offsetOf(cells.end), line: from.line! + scanner.line },
   };
 }

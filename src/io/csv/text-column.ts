@@ -1,5 +1,5 @@
 import { raggedColumn, textColumn, utf8Column, type Column } from '../../tensor/table/column.ts';
-import { invalidText, UNITS } from './block.ts';
+import { invalidText } from './block.ts';
 import type { Cells } from './cells.ts';
 
 export interface TextPlan {
@@ -7,9 +7,6 @@ export interface TextPlan {
   readonly fallback: string | Uint8Array | undefined;
 }
 
-const { QUOTE } = UNITS;
-/** Below this, a loop is quicker than a call to copy. */
-const LONG_BYTES = 48;
 const NO_BYTES = Buffer.alloc(0);
 
 /** The column whose cells start at `first`. With `isUtf8` they are known to be valid, and are decoded together. */
@@ -53,35 +50,21 @@ function cutsOf(pieces: readonly { readonly length: number }[]): Int32Array {
   return cuts;
 }
 
-/** Lays the cells' bytes end to end, with doubled quotes made single. */
+/** Lays the cells' bytes end to end, with the fallback for those that are empty. */
 function gather(cells: Cells, first: number, fallback: Uint8Array) {
-  const { starts, ends, escaped, rows } = cells;
-  const { units } = cells.block;
-  let size = 0;
-  for (let cell = first; cell < first + rows; cell++) {
-    size += ends[cell] - starts[cell] || fallback.length;
-  }
-  const data = Buffer.allocUnsafe(size);
-  const cuts = cells.allocate('int32', rows + 1);
-  let length = (cuts[0] = 0);
-  for (let row = 0; row < rows; row++) {
-    const start = starts[first + row];
-    const end = ends[first + row];
-    if (escaped[first + row] === 1) {
-      for (let at = start; at < end; at++) {
-        const unit = (data[length++] = units[at]);
-        if (unit === QUOTE) at++;
-      }
-    } else if (end - start >= LONG_BYTES) {
-      data.set(new Uint8Array(units.buffer, units.byteOffset + start, end - start), length);
-      length += end - start;
-    } else if (end > start) {
-      for (let at = start; at < end; at++) data[length++] = units[at];
-    } else if (fallback.length > 0) {
-      data.set(fallback, length);
-      length += fallback.length;
+  const joined = cells.scratch.joinText(first, cells.rows);
+  const cuts = cells.allocate('int32', cells.rows + 1);
+  cuts.set(joined.cuts);
+  const pieces: Uint8Array[] = [];
+  let [taken, added] = [0, 0];
+  for (let row = 0; fallback.length > 0 && row < cells.rows; row++) {
+    const end = joined.cuts[row + 1];
+    if (end === joined.cuts[row]) {
+      if (end > taken) pieces.push(joined.bytes.subarray(taken, (taken = end)));
+      pieces.push(fallback);
+      added += fallback.length;
     }
-    cuts[row + 1] = length;
+    cuts[row + 1] = end + added;
   }
-  return { data: data.subarray(0, length), cuts };
+  return { data: Buffer.concat([...pieces, joined.bytes.subarray(taken)]), cuts };
 }

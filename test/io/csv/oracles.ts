@@ -73,3 +73,18 @@ test('decimals of any length are rounded as Number rounds them', async (t) => {
     texts.map((text) => ({ x: Number(text) })),
   );
 });
+
+test('a cell is a number just if Number says so', async (t) => {
+  const texts = fc.sample(fc.stringMatching(/^ {0,2}[-.\d/:]{1,18}$/), { seed: 1, numRuns: 1000 });
+  const columns = { x: 'float64', y: 'int32' } as const;
+  const rows = await read(t, texts.map((text) => `${text};1`).join('\n'), {
+    header: false,
+    delimiter: ';',
+    decimal: '.',
+    columns,
+  });
+  t.deepEqual(
+    rows.map((each) => (each as { x?: number }).x),
+    texts.map((text) => (Number.isNaN(Number(text)) ? undefined : Number(text))),
+  );
+});
