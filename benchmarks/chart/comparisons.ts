@@ -42,7 +42,7 @@ function readComparison(section: string): Comparison {
     .filter(({ label }) => label.startsWith('**'))
     .map(({ label, rate }) => ({ name: label.replaceAll(/[*`]/g, ''), rate, isOurs: true }));
   const peers = rows
-    .filter(({ label }) => !label.includes('millrace'))
+    .filter(({ label }) => !label.includes('millrace') && !label.startsWith('floor'))
     .map(({ label, rate }) => ({ name: label.split(/ `|,/)[0], rate, isOurs: false }))
     .filter(({ name }, place, all) => all.findIndex((peer) => peer.name === name) === place);
 

@@ -3,9 +3,9 @@ import { callOptions, prefetched } from '../harness/hand.ts';
 import { readJob, sendReport } from '../harness/job.ts';
 import { measureThroughput, nextOf } from '../harness/throughput.ts';
 import { BATCH_SIZE, IMAGE_VALUES, JPEGS, summarizeImages, type PhotoJob } from './photo-job.ts';
-import { load } from './photo-kernel.ts';
+import { load, loadAndDrop } from './photo-kernel.ts';
 
-export type Job = PhotoJob<'plain' | 'release' | 'shared'>;
+export type Job = PhotoJob<'plain' | 'release' | 'shared' | 'decoding'>;
 
 const { folder, variant, seconds, checkCount } = readJob<Job>();
 
@@ -22,6 +22,11 @@ async function* batchesOf(paths: Dataset<string>, epochs?: number): AsyncGenerat
 const files = Dataset.listFiles(JPEGS, { cwd: folder });
 const endless = batchesOf(files);
 const step = async (): Promise<number> => (await nextOf(endless)).length / IMAGE_VALUES;
-const figures = await measureThroughput(step, seconds);
+const decoded = files.repeat().map(loadAndDrop)[Symbol.asyncIterator]();
+const figures = await measureThroughput(
+  variant === 'decoding' ? () => nextOf(decoded) : step,
+  seconds,
+);
+await decoded.return();
 await endless.return(undefined);
 sendReport({ ...figures, ...(await summarizeImages(batchesOf(files.take(checkCount), 1))) });

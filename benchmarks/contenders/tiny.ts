@@ -4,7 +4,7 @@ import { measureThroughput } from '../harness/throughput.ts';
 
 export interface Job {
   readonly workload: 'batched' | 'each';
-  readonly variant: 'millrace' | 'generators';
+  readonly variant: 'millrace' | 'generators' | 'loop';
   readonly size: number;
   readonly seconds: number;
 }
@@ -41,7 +41,15 @@ async function* batch(input: Numbers, length: number): AsyncIterable<{ data: Flo
   if (filled > 0) yield { data: data.subarray(0, filled) };
 }
 
+/** The two functions and the sum, with no pipeline and no batches. */
+function sumInLoop(): number {
+  let sum = 0;
+  for (let value = 0; value < size; value++) if (isEven(square(value))) sum += square(value);
+  return sum;
+}
+
 async function sumBatched(): Promise<number> {
+  if (variant === 'loop') return sumInLoop();
   const batches =
     variant === 'millrace'
       ? Dataset.range(size).map(square).filter(isEven).batch(BATCH_SIZE)

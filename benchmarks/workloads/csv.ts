@@ -39,12 +39,12 @@ export const csv: Workload = {
         {
           name: 'Interleaved against the best tf.data',
           measured: interleaved.medians.rate / best,
-          goal: ['at least', 3, 'x'],
+          goal: ['at least', 5, 'x'],
         },
         {
           name: 'File after file against the best tf.data',
           measured: sequential.medians.rate / best,
-          goal: ['at least', 3, 'x'],
+          goal: ['at least', 5, 'x'],
         },
       ],
     };

@@ -17,7 +17,7 @@ function targetsOf(plain: Report, sharp: Report, tfData: readonly Result[]): Tar
     {
       name: 'Rate against the best tf.data',
       measured: fastest && plain.rate / fastest.medians.rate,
-      goal: ['at least', 1.1, 'x'],
+      goal: ['at least', 1.5, 'x'],
     },
     {
       name: 'Rate against the default sharp loop',
@@ -73,6 +73,7 @@ export const photos: Workload = {
         ...tfData,
         millrace('millrace, `release()`', 'release'),
         millrace("millrace, `output: 'shared'`", 'shared'),
+        millrace('floor: decoding, with the images dropped', 'decoding'),
         ...torch,
         contender('sharp loop, tuned', () => sharp('tuned', threadPerCore)),
         contender('sharp loop, defaults', () => sharp('defaults'), colourManaged),

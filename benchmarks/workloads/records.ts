@@ -26,7 +26,7 @@ export const records: Workload = {
         {
           name: 'Rate against the best tf.data',
           measured: millrace.medians.rate / bestRate(tfData),
-          goal: ['at least', 2, 'x'],
+          goal: ['at least', 3, 'x'],
         },
       ],
     };

@@ -35,7 +35,7 @@ export const text: Workload = {
         {
           name: '`tokenize` against the best peer',
           measured: builtIn.medians.rate / best,
-          goal: ['at least', 2, 'x'],
+          goal: ['at least', 3, 'x'],
         },
         {
           name: "A user's kernel on bytes against the best peer",

@@ -31,8 +31,14 @@ function tiny({ title, workload, sum, speedUp, tfDataVariant }: Definition): Wor
         runsOnce: true,
         run: async () => checked(await peer.run(job), { sum }),
       }));
+      const floor = workload === 'batched' ? [node('floor: a `for` loop', 'loop')] : [];
       const results = await runRounds(
-        [node('**millrace**', 'millrace'), node('async generators', 'generators'), ...tfData],
+        [
+          node('**millrace**', 'millrace'),
+          node('async generators', 'generators'),
+          ...floor,
+          ...tfData,
+        ],
         settings,
       );
       return {
@@ -53,7 +59,7 @@ function tiny({ title, workload, sum, speedUp, tfDataVariant }: Definition): Wor
 export const tinyBatched = tiny({
   title: 'tiny elements, batched',
   ...TINY_BATCHED,
-  speedUp: 5,
+  speedUp: 10,
   tfDataVariant: 'vectorised',
 });
 
