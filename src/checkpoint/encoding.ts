@@ -5,8 +5,8 @@ import type { Share } from '../graph/operator.ts';
 import type { Key } from '../random/seeds.ts';
 import { seal, unseal } from './envelope.ts';
 import type { Fingerprint } from './fingerprint.ts';
-import { fromStorable, toStorable, Unstorable, WHAT_IS_STORABLE } from './values.ts';
 import { packr } from './packr.ts';
+import { fromStorable, toStorable, Unstorable, WHAT_IS_STORABLE } from './values.ts';
 
 /** All that a restore needs. */
 export interface Checkpoint extends SettledMark {

@@ -1,13 +1,13 @@
-import { privateChain } from './private-chain.ts';
-import { payloadOf } from '../stats/payload.ts';
-import type { Shortcuts } from '../graph/shortcuts.ts';
-import type { Context } from '../graph/context.ts';
 import { performance } from 'node:perf_hooks';
 import type { Awaitable } from '../awaitable.ts';
 import { isFailure } from '../graph/chunk.ts';
+import type { Context } from '../graph/context.ts';
+import type { Shortcuts } from '../graph/shortcuts.ts';
+import { payloadOf } from '../stats/payload.ts';
 import type { Increment } from '../stats/tally.ts';
 import { asBuffer } from '../tensor/dtypes.ts';
 import { Sampler } from './measuring/sampler.ts';
+import { privateChain } from './private-chain.ts';
 import type { Step } from './step.ts';
 
 /** Turns an element into the one that takes its place. It never throws. */

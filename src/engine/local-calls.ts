@@ -1,5 +1,3 @@
-import { spend } from '../tensor/table/spend.ts';
-import { isRowList } from '../tensor/table/row-list.ts';
 import { allReady, whenReady, type Awaitable } from '../awaitable.ts';
 import { Failure, isFailure } from '../graph/chunk.ts';
 import { kernelOf, type BoundKernel, type Prepared } from '../graph/functions.ts';
@@ -8,6 +6,8 @@ import type { Node } from '../graph/operator.ts';
 import { collate } from '../tensor/collate.ts';
 import type { Collation } from '../tensor/collation.ts';
 import type { Allocator } from '../tensor/dtypes.ts';
+import { isRowList } from '../tensor/table/row-list.ts';
+import { spend } from '../tensor/table/spend.ts';
 import { culpritOf, failCall, locate, type Culprit } from './blame.ts';
 import { drawsUnder } from './call-context.ts';
 import { chain, type Chain, type Transform } from './chain.ts';

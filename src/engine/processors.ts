@@ -1,7 +1,7 @@
-import { expand, type Packed } from '../graph/packed.ts';
 import { performance } from 'node:perf_hooks';
 import { whenReady, type Awaitable } from '../awaitable.ts';
 import { CHUNK_LIMIT, isFailure, type Chunk } from '../graph/chunk.ts';
+import { expand, type Packed } from '../graph/packed.ts';
 import type { Chain } from './chain.ts';
 import type { Account } from './measuring/account.ts';
 import type { Processor } from './streams/processor.ts';

@@ -1,7 +1,7 @@
 import { performance } from 'node:perf_hooks';
 import { CHUNK_BYTES } from '../graph/chunk.ts';
-import { poolFor } from './pool/shared-pool.ts';
 import type { Seat } from './pool/seat.ts';
+import { poolFor } from './pool/shared-pool.ts';
 
 /** Something that reads ahead, and so takes a share of the memory budget. */
 export interface Reader {

@@ -1,12 +1,12 @@
-import { shortcutsOf, type Shortcuts } from '../graph/shortcuts.ts';
-import type { Context } from '../graph/context.ts';
 import { performance } from 'node:perf_hooks';
 import { isThenable, type Awaitable } from '../awaitable.ts';
 import { invalidArgument, MillraceError, show } from '../errors.ts';
 import type { Call, Yield } from '../graph/call.ts';
 import { REJECTED } from '../graph/chunk.ts';
+import type { Context } from '../graph/context.ts';
 import type { Prepared } from '../graph/functions.ts';
 import { nodeOf } from '../graph/node.ts';
+import { shortcutsOf, type Shortcuts } from '../graph/shortcuts.ts';
 import { Beacon } from '../kernels/beacon.ts';
 import { ExampleCounts } from '../stats/examples.ts';
 import { failCall, type Culprit } from './blame.ts';

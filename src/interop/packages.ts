@@ -1,10 +1,9 @@
-import { requiredPackage } from '../kernels/optional.ts';
-
 // Only comments of this form reach the declarations, where they let a project lack either package.
 /** @ts-ignore */
 import type * as Tf from '@tensorflow/tfjs';
 /** @ts-ignore */
 import type * as Ort from 'onnxruntime-node';
+import { requiredPackage } from '../kernels/optional.ts';
 
 export type { Ort, Tf };
 

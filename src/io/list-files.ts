@@ -4,8 +4,8 @@ import { invalidArgument, messageOf, MillraceError } from '../errors.ts';
 import { absoluteFolder, isHttp, isRemote, publicName } from '../remote/location.ts';
 import { FolderReader, type Walked } from './folder-reader.ts';
 import { hideLineBreaks, withLineBreaksHidden } from './line-breaks.ts';
-import { resolvePattern, statIfPresent, type Glob, type Target } from './pattern.ts';
 import { toLocation } from './locations.ts';
+import { resolvePattern, statIfPresent, type Glob, type Target } from './pattern.ts';
 
 export interface ListOptions {
   /** The folder that relative patterns start from, as a path or a URL. */

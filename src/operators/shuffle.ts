@@ -1,8 +1,6 @@
 import { until, whenReady, type Awaitable } from '../awaitable.ts';
 import { Backlog } from '../graph/backlog.ts';
 import { CHUNK_LIMIT, pinFailures } from '../graph/chunk.ts';
-import { firstAbove } from '../search.ts';
-import type { Packed } from '../graph/packed.ts';
 import type { Mark } from '../graph/mark.ts';
 import { createNode } from '../graph/node.ts';
 import {
@@ -12,9 +10,11 @@ import {
   type Input,
   type Node,
 } from '../graph/operator.ts';
+import type { Packed } from '../graph/packed.ts';
 import { flag, integerOrInfinity } from '../graph/params.ts';
 import type { Philox } from '../random/philox.ts';
 import { toSeedPair } from '../random/seeds.ts';
+import { firstAbove } from '../search.ts';
 import type { SeedOptions } from './random.ts';
 import { sameCardinality } from './support/cardinality.ts';
 import { ShuffleBuffer } from './support/shuffle-buffer.ts';

@@ -1,5 +1,5 @@
-import { packr } from '../checkpoint/packr.ts';
 import { PIPELINE, seal, unseal } from '../checkpoint/envelope.ts';
+import { packr } from '../checkpoint/packr.ts';
 import { fromStorable, MAX_DEPTH, toStorable } from '../checkpoint/values.ts';
 import { invalidArgument, messageOf, MillraceError, show } from '../errors.ts';
 import type { GraphNode } from '../graph/core/graph.ts';

@@ -1,6 +1,6 @@
-import { createFile, numberedLines, toText } from '../io/helpers.ts';
 import test from 'ava';
 import { Dataset, readLines, type Tensor } from '../../src/index.ts';
+import { createFile, numberedLines, toText } from '../io/helpers.ts';
 import * as kernels from '../support/kernels.ts';
 import { createWords } from '../support/kernels.ts';
 import { readSome } from '../support/resume.ts';

@@ -14,8 +14,8 @@ import { Dataset, inline, readLines, Tensor, type MillraceError } from '../../sr
 import { settling } from '../../src/io/cache/entry.ts';
 import { tokenize } from '../../src/kernels/text/index.ts';
 import { asAnswer } from '../support/answers.ts';
-import { leaks } from '../support/operator-leaks.ts';
 import { linesOf } from '../support/kernels.ts';
+import { leaks } from '../support/operator-leaks.ts';
 import { readSaving, readSome } from '../support/resume.ts';
 import { createFile, createTree } from './helpers.ts';
 

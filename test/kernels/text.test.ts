@@ -1,9 +1,9 @@
-import fc from 'fast-check';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import test from 'ava';
+import fc from 'fast-check';
 import { Dataset, readLines, type Tensor } from '../../src/index.ts';
 import { tokenize, type TokenizeOptions } from '../../src/kernels/text/index.ts';
 

@@ -1,7 +1,7 @@
 import test from 'ava';
 import { Packr } from 'msgpackr';
-import { packr } from '../../src/checkpoint/packr.ts';
 import { PIPELINE, seal } from '../../src/checkpoint/envelope.ts';
+import { packr } from '../../src/checkpoint/packr.ts';
 import { Dataset, type ErrorCode } from '../../src/index.ts';
 import { encodeGraph, type StoredNode } from '../../src/serialization/format.ts';
 

@@ -1,6 +1,6 @@
 import { setImmediate as turn } from 'node:timers/promises';
-import * as millrace from '../../src/index.ts';
 import { nodeOf } from '../../src/graph/node.ts';
+import * as millrace from '../../src/index.ts';
 import { fileNames, imported } from '../../src/operators/index.ts';
 import { jitter, upTo } from '../serialization/kernels.ts';
 

@@ -1,16 +1,16 @@
-import { RowList } from '../../src/tensor/table/row-list.ts';
-import { expand, join, weave } from '../../src/graph/packed.ts';
 import assert from 'node:assert/strict';
 import test from 'ava';
 import fc from 'fast-check';
 import { Arena } from '../../src/engine/codec/arena.ts';
 import { Packer } from '../../src/engine/codec/packer.ts';
 import { unpackPacked } from '../../src/engine/codec/unpack.ts';
+import { expand, join, weave } from '../../src/graph/packed.ts';
 import { Tensor } from '../../src/index.ts';
 import { collate } from '../../src/tensor/collate.ts';
 import type { Collation } from '../../src/tensor/collation.ts';
 import { columnOf } from '../../src/tensor/table/builder.ts';
 import { utf8Column, valueAt } from '../../src/tensor/table/column.ts';
+import { RowList } from '../../src/tensor/table/row-list.ts';
 import { Row, valueOf } from '../../src/tensor/table/row.ts';
 import { tableOf } from '../../src/tensor/table/table.ts';
 

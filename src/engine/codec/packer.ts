@@ -1,7 +1,3 @@
-import { Scrap } from '../../tensor/free.ts';
-import { isRowList, type RowList } from '../../tensor/table/row-list.ts';
-import { LentBytes } from '../../tensor/table/lent-bytes.ts';
-import type { Column } from '../../tensor/table/column.ts';
 import { toStorable } from '../../checkpoint/values.ts';
 import { isFailure, REJECTED } from '../../graph/chunk.ts';
 import { nodeOf } from '../../graph/node.ts';
@@ -15,7 +11,11 @@ import {
   type PackedDType,
   type TypedArray,
 } from '../../tensor/dtypes.ts';
+import { Scrap } from '../../tensor/free.ts';
 import { isPlainArray, type Fields } from '../../tensor/structure.ts';
+import type { Column } from '../../tensor/table/column.ts';
+import { LentBytes } from '../../tensor/table/lent-bytes.ts';
+import { isRowList, type RowList } from '../../tensor/table/row-list.ts';
 import { isRow, Row } from '../../tensor/table/row.ts';
 import { isTensor, type Tensor } from '../../tensor/tensor.ts';
 import { weigh } from '../../tensor/weigh.ts';

@@ -1,9 +1,7 @@
-import { select, valuesOf } from '../../tensor/table/selection.ts';
-import { RowList } from '../../tensor/table/row-list.ts';
-import type { Packed } from '../../graph/packed.ts';
 import { fromStorable } from '../../checkpoint/values.ts';
 import type { MillraceError } from '../../errors.ts';
 import { Failure, REJECTED, type Chunk } from '../../graph/chunk.ts';
+import type { Packed } from '../../graph/packed.ts';
 import {
   ARRAY_CLASSES,
   DTYPES,
@@ -13,7 +11,9 @@ import {
 } from '../../tensor/dtypes.ts';
 import { setField } from '../../tensor/structure.ts';
 import { valueAt, type Column } from '../../tensor/table/column.ts';
+import { RowList } from '../../tensor/table/row-list.ts';
 import { Row, type Table } from '../../tensor/table/row.ts';
+import { select, valuesOf } from '../../tensor/table/selection.ts';
 import { tableOf } from '../../tensor/table/table.ts';
 import { Tensor } from '../../tensor/tensor.ts';
 import { Arena } from './arena.ts';

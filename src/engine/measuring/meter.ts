@@ -1,6 +1,6 @@
-import { expand, type Packed } from '../../graph/packed.ts';
 import { isFailure, type Chunk, type Failure } from '../../graph/chunk.ts';
 import type { Node } from '../../graph/operator.ts';
+import { expand, type Packed } from '../../graph/packed.ts';
 import { payloadOf } from '../../stats/payload.ts';
 import type { Station } from '../../stats/station.ts';
 import type { Tally } from '../../stats/tally.ts';

@@ -1,7 +1,7 @@
-import { expand } from '../../graph/packed.ts';
 import type { Context } from '../../graph/context.ts';
 import { callOf } from '../../graph/node.ts';
 import type { Channel } from '../../graph/operator.ts';
+import { expand } from '../../graph/packed.ts';
 import { failCall } from '../blame.ts';
 import { Account } from '../measuring/account.ts';
 import type { CallsPlan } from '../planner.ts';

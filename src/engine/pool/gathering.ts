@@ -1,6 +1,6 @@
-import { expand, type Packed } from '../../graph/packed.ts';
 import type { Awaitable } from '../../awaitable.ts';
 import { CHUNK_LIMIT, type Chunk } from '../../graph/chunk.ts';
+import { expand, type Packed } from '../../graph/packed.ts';
 import { weigh } from '../../tensor/weigh.ts';
 import { culpritOf, type Culprit } from '../blame.ts';
 import type { Transform } from '../chain.ts';

@@ -1,8 +1,8 @@
-import { spend } from '../../tensor/table/spend.ts';
-import { expand, type Packed } from '../../graph/packed.ts';
 import { hasFailure, isFailure, type Chunk } from '../../graph/chunk.ts';
 import type { Journal, Notes } from '../../graph/journal.ts';
 import { callOf } from '../../graph/node.ts';
+import { expand, type Packed } from '../../graph/packed.ts';
+import { spend } from '../../tensor/table/spend.ts';
 import { culpritOf, failCall } from '../blame.ts';
 import { toIndices } from '../codec/parcel.ts';
 import type { Account } from '../measuring/account.ts';

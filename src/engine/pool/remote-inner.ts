@@ -1,9 +1,9 @@
-import { expand } from '../../graph/packed.ts';
 import { performance } from 'node:perf_hooks';
 import { until, type Awaitable } from '../../awaitable.ts';
 import { MillraceError } from '../../errors.ts';
 import { END, type Chunk } from '../../graph/chunk.ts';
 import { advance, settle, type Mark } from '../../graph/mark.ts';
+import { expand } from '../../graph/packed.ts';
 import { heftOf } from '../../tensor/weigh.ts';
 import { failCall } from '../blame.ts';
 import { Account } from '../measuring/account.ts';

@@ -1,6 +1,6 @@
-import { OWN_BUFFER_BYTES } from '../../tensor/copy.ts';
-import { expand, type Packed } from '../../graph/packed.ts';
 import { isFailure, REJECTED, type Failure } from '../../graph/chunk.ts';
+import { expand, type Packed } from '../../graph/packed.ts';
+import { OWN_BUFFER_BYTES } from '../../tensor/copy.ts';
 import { returnSlab, takeSlab } from '../../tensor/slabs.ts';
 import { failCall, type Culprit } from '../blame.ts';
 import { Arena, type Room } from '../codec/arena.ts';

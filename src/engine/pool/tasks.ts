@@ -1,7 +1,7 @@
 import type { Chunk } from '../../graph/chunk.ts';
+import type { Notes } from '../../graph/journal.ts';
 import type { Mark, SettledMark } from '../../graph/mark.ts';
 import type { FileListener } from '../../graph/operator.ts';
-import type { Notes } from '../../graph/journal.ts';
 import type { KernelAddress } from '../../kernels/exports.ts';
 import type { Key } from '../../random/seeds.ts';
 import type { Settings } from '../../remote/settings.ts';

@@ -1,7 +1,7 @@
 import { allReady, whenReady, type Awaitable } from '../../awaitable.ts';
-import type { Packed } from '../../graph/packed.ts';
 import { advance, type Mark } from '../../graph/mark.ts';
 import type { Cursor, Order, Selection } from '../../graph/operator.ts';
+import type { Packed } from '../../graph/packed.ts';
 import { passThrough } from '../../graph/pass-through.ts';
 import type { Picks } from '../../graph/picks.ts';
 import { meterFor } from '../measuring/meter.ts';

@@ -1,6 +1,6 @@
-import { expand, type Packed } from '../../graph/packed.ts';
 import { until, whenReady, type Awaitable } from '../../awaitable.ts';
 import { isFailure, type Chunk } from '../../graph/chunk.ts';
+import { expand, type Packed } from '../../graph/packed.ts';
 import type { Effect, Needs } from '../scope.ts';
 import type { Job } from './job-queue.ts';
 import { Stage, type StageParts } from './stage.ts';

@@ -1,8 +1,8 @@
-import { expand, type Packed } from '../../graph/packed.ts';
 import { until, whenReady, type Awaitable } from '../../awaitable.ts';
 import { Backlog } from '../../graph/backlog.ts';
 import { CHUNK_LIMIT, END, type Chunk } from '../../graph/chunk.ts';
 import type { Mark } from '../../graph/mark.ts';
+import { expand, type Packed } from '../../graph/packed.ts';
 import { Picks } from '../../graph/picks.ts';
 import type { Meter } from '../measuring/meter.ts';
 import type { Reader } from '../scheduler.ts';

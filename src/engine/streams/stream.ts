@@ -1,4 +1,3 @@
-import { expand, type Packed } from '../../graph/packed.ts';
 import { until, whenReady, type Awaitable } from '../../awaitable.ts';
 import { MillraceError } from '../../errors.ts';
 import {
@@ -14,6 +13,7 @@ import {
 import type { Journal } from '../../graph/journal.ts';
 import type { Mark } from '../../graph/mark.ts';
 import type { Input, KnownFailure } from '../../graph/operator.ts';
+import { expand, type Packed } from '../../graph/packed.ts';
 import { Picks } from '../../graph/picks.ts';
 import type { Meter } from '../measuring/meter.ts';
 import type { Run } from '../run.ts';

@@ -1,4 +1,3 @@
-import type { Packed } from '../../graph/packed.ts';
 import { Failure } from '../../graph/chunk.ts';
 import type { Context } from '../../graph/context.ts';
 import { writtenOf } from '../../graph/derive.ts';
@@ -15,6 +14,7 @@ import type {
   Share,
   Tolerance,
 } from '../../graph/operator.ts';
+import type { Packed } from '../../graph/packed.ts';
 import type { Key } from '../../random/seeds.ts';
 import type { Increment } from '../../stats/tally.ts';
 import { culpritOf, locate } from '../blame.ts';

@@ -1,7 +1,7 @@
-import { expand, type Packed } from '../../graph/packed.ts';
 import { whenReady, type Awaitable } from '../../awaitable.ts';
 import { pinFailures } from '../../graph/chunk.ts';
 import type { Mark } from '../../graph/mark.ts';
+import { expand, type Packed } from '../../graph/packed.ts';
 import type { Picks } from '../../graph/picks.ts';
 import { entriesSince, Trail } from '../../graph/trail.ts';
 import type { Effect } from '../scope.ts';

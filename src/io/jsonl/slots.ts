@@ -1,7 +1,7 @@
-import { markLoose } from '../../tensor/loose.ts';
-import { raggedColumn, scalarColumn, utf8Column, type Column } from '../../tensor/table/column.ts';
 import { Memory } from '../../tensor/copy.ts';
 import { viewOf } from '../../tensor/dtypes.ts';
+import { markLoose } from '../../tensor/loose.ts';
+import { raggedColumn, scalarColumn, utf8Column, type Column } from '../../tensor/table/column.ts';
 import { unescapeInto } from './escapes.ts';
 
 // Every line ends in a line feed, which is in no value, so these loops need no other bound.

@@ -1,10 +1,10 @@
-import { RowList } from '../../tensor/table/row-list.ts';
 import { messageOf, MillraceError } from '../../errors.ts';
 import { codeOf } from '../../file-error.ts';
 import { allocateOwned, type Allocator } from '../../tensor/dtypes.ts';
 import { markLoose } from '../../tensor/loose.ts';
 import { valueColumn, type Column } from '../../tensor/table/column.ts';
 import { gather } from '../../tensor/table/gather.ts';
+import { RowList } from '../../tensor/table/row-list.ts';
 import { Row } from '../../tensor/table/row.ts';
 import { select } from '../../tensor/table/selection.ts';
 import type { FileOptions } from '../file-options.ts';

@@ -1,6 +1,6 @@
-import { Scrap } from '../../tensor/free.ts';
 import { MillraceError } from '../../errors.ts';
 import { publicName } from '../../remote/location.ts';
+import { Scrap } from '../../tensor/free.ts';
 import { decompress, type Compression } from '../compression.ts';
 import type { StoredFile } from '../storage.ts';
 

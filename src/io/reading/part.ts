@@ -1,6 +1,6 @@
-import type { Scrap } from '../../tensor/free.ts';
 import { fileError } from '../../file-error.ts';
 import { Failure } from '../../graph/chunk.ts';
+import type { Scrap } from '../../tensor/free.ts';
 import { weighColumn } from '../../tensor/table/table.ts';
 import type { FileOptions } from '../file-options.ts';
 import { PlainContents } from './contents.ts';

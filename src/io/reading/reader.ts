@@ -1,4 +1,3 @@
-import { BLOCK_SPAN } from './part.ts';
 import { invalidArgument, show } from '../../errors.ts';
 import { checkCall, type Call } from '../../graph/call.ts';
 import type { Context } from '../../graph/context.ts';
@@ -16,14 +15,15 @@ import { checkCycle, type CycleOptions } from '../../operators/interleave.ts';
 import { CycleCursor, type Cycle, type CycleState } from '../../operators/support/cycle.ts';
 import { isRemote, locate } from '../../remote/location.ts';
 import { inputFileList, listName, namesRemoteFiles, type Patterns } from '../file-list.ts';
-import { checkCwd, toLocation } from '../locations.ts';
 import type { FileOptions } from '../file-options.ts';
+import { checkCwd, toLocation } from '../locations.ts';
 import type { Indexes } from '../random-access/catalog.ts';
 import { RandomCursor, type Checksums } from '../random-access/cursor.ts';
 import { readPicked, type Picked, type PickRequest } from '../random-access/picking.ts';
 import type { Sharing } from './block-queue.ts';
 import { FileCursor, type FileParams, type FilePosition } from './file-cursor.ts';
 import type { Format, Place } from './format.ts';
+import { BLOCK_SPAN } from './part.ts';
 import type { Part } from './part.ts';
 import { readHead, readPart, type Head, type PartRequest } from './requests.ts';
 

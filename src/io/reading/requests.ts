@@ -1,5 +1,5 @@
-import type { FileOptions } from '../file-options.ts';
 import { compressionOf, withEncoding } from '../compression.ts';
+import type { FileOptions } from '../file-options.ts';
 import { OPENING_BYTES, type Stamp } from '../storage.ts';
 import { openFile } from '../stored-files.ts';
 import { CompressedContents, PlainContents, type Contents } from './contents.ts';

@@ -1,5 +1,5 @@
-import { inGroups } from '../../in-groups.ts';
 import { MillraceError, show } from '../../errors.ts';
+import { inGroups } from '../../in-groups.ts';
 import { ifPresent, isFileDisk, type Disk, type Shelf } from './disk.ts';
 import { isLockFile } from './lock.ts';
 import {

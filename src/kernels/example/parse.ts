@@ -1,12 +1,12 @@
+import { invalidArgument, MillraceError, show } from '../../errors.ts';
 import type { Context } from '../../graph/context.ts';
 import { withShortcuts } from '../../graph/shortcuts.ts';
-import { PlainBatches } from './plain-batch.ts';
-import { invalidArgument, MillraceError, show } from '../../errors.ts';
 import { exampleCountsOf, type ExampleCounts } from '../../stats/examples.ts';
 import { isTensor } from '../../tensor/tensor.ts';
 import { kernel } from '../kernel.ts';
 import { FeatureMap } from './feature-map.ts';
 import type { CheckedFeatures } from './features.ts';
+import { PlainBatches } from './plain-batch.ts';
 import { FEATURE_LISTS, FEATURES } from './schema.ts';
 import { WireReader } from './wire-reader.ts';
 

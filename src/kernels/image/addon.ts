@@ -1,8 +1,8 @@
 import { fileURLToPath } from 'node:url';
 import { allocateOwned } from '../../tensor/dtypes.ts';
 import { Tensor } from '../../tensor/tensor.ts';
-import type { StoredImage, View } from './geometry.ts';
 import { optionalPackage } from '../optional.ts';
+import type { StoredImage, View } from './geometry.ts';
 import type { ImageDType, Settings } from './options.ts';
 import { shrinkOf } from './reduction.ts';
 import { CHANNELS, shapeOf } from './shape.ts';

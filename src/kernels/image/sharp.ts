@@ -2,9 +2,9 @@ import type sharpFunction from 'sharp';
 import type { Metadata, Sharp, SharpOptions } from 'sharp';
 import { messageOf, MillraceError } from '../../errors.ts';
 import { uninterruptible } from '../beacon.ts';
+import { optionalPackage } from '../optional.ts';
 import { planView, type Placement, type View } from './geometry.ts';
 import { cannotDecode, checkPixelCount, type ImageInput } from './input.ts';
-import { optionalPackage } from '../optional.ts';
 import type { Settings } from './options.ts';
 import { isLarge, planReduction } from './reduction.ts';
 

@@ -1,12 +1,12 @@
 import { whenReady } from '../../awaitable.ts';
 import { CHUNK_LIMIT, type Chunk } from '../../graph/chunk.ts';
-import { Bundle } from '../../graph/packed.ts';
 import {
   defineOperator,
   type Cursor,
   type CursorContext,
   type Operator,
 } from '../../graph/operator.ts';
+import { Bundle } from '../../graph/packed.ts';
 import { flag, integer, type NodeOptions } from '../../graph/params.ts';
 import { collatedSpec, type Collation } from '../../tensor/collation.ts';
 import type { ElementSpec } from '../../tensor/spec.ts';

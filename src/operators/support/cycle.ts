@@ -1,9 +1,9 @@
 import { allReady, until, whenReady, type Awaitable } from '../../awaitable.ts';
 import { Backlog } from '../../graph/backlog.ts';
 import { failedInReplay, isFailure, type Chunk } from '../../graph/chunk.ts';
-import { Bundle, weave, type Packed } from '../../graph/packed.ts';
 import type { Mark } from '../../graph/mark.ts';
 import type { Cursor, CursorContext, Input } from '../../graph/operator.ts';
+import { Bundle, weave, type Packed } from '../../graph/packed.ts';
 
 export interface Cycle {
   readonly cycleLength: number;

@@ -1,6 +1,6 @@
-import type { Column } from './column.ts';
 import { OWN_BUFFER_BYTES } from '../copy.ts';
 import { free } from '../free.ts';
+import type { Column } from './column.ts';
 import { isRowList } from './row-list.ts';
 import type { Table } from './row.ts';
 

@@ -1,6 +1,6 @@
 import test from 'ava';
-import type { CsvOptions } from '../../../src/io/csv/options.ts';
 import { readCsv, type DType } from '../../../src/index.ts';
+import type { CsvOptions } from '../../../src/io/csv/options.ts';
 import { failureOf } from '../helpers.ts';
 import { firstMessage, read } from './helpers.ts';
 

@@ -1,6 +1,6 @@
 import type { IncomingMessage } from 'node:http';
-import { S3Server } from '../../support/s3.ts';
 import { useEndpoint } from '../../support/s3-settings.ts';
+import { S3Server } from '../../support/s3.ts';
 import { testNeeding } from '../../support/servers.ts';
 import { forwardTo, WebServer, type Handler } from '../../support/web-server.ts';
 

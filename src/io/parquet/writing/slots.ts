@@ -1,8 +1,8 @@
 import { ARRAY_CLASSES, dtypeOfArray, isPacked, type TypedArray } from '../../../tensor/dtypes.ts';
+import { sizeOf } from '../../../tensor/nested.ts';
 import { commonSpec, isTensorSpec, type ElementSpec } from '../../../tensor/spec.ts';
 import type { TensorSpec } from '../../../tensor/spec.ts';
 import { isTensor, Tensor } from '../../../tensor/tensor.ts';
-import { sizeOf } from '../../../tensor/nested.ts';
 import { itemOf, type Levels, type Position } from './fields.ts';
 
 /** All that one field holds in a row group. */
