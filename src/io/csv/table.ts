@@ -26,8 +26,9 @@ export function findTable(samples: readonly Sample[], options: CsvOptions, path:
     if (fitting.length > 0) return untied(fitting, options, path);
   }
   const table = untied(readings, options, path);
-  if (table.rival === undefined) return table;
-  const { line } = table.rival.start;
+  const rival = table.rival ?? (looksForTitle ? headerBelowWideTitle(table.rows) : undefined);
+  if (rival === undefined) return table;
+  const { line } = rival.start;
   throw invalidArgument(
     `the header may be line ${table.rows[0].start.line}, or line ${line} with a title above it. ` +
       `Set skipLines to ${table.rows[0].start.line - 1} or ${line - 1}, or name the columns.`,
@@ -98,7 +99,7 @@ function belowTitle(sample: Sample): Reading {
   const table = rows.slice(index);
   const above = rows.slice(0, index);
   const [header] = table;
-  const namesNumbers = headsNumbers(table);
+  const namesNumbers = wordsAboveNumbers(table).size > 0;
   // In a single column, a gap is more often a missing value.
   if (header.extent === 1) return namesNumbers ? { ...whole, rival: header } : whole;
   const isLone = (row: HeadRow) => row.extent === 1;
@@ -120,14 +121,35 @@ function indexOfLaterHeader(rows: readonly HeadRow[]): number {
   return index === 0 && hasGap && !rows[1].cells.slice(0, width).includes('') ? 1 : index;
 }
 
-/** Whether the first row is all words, one of which has only numbers below it. */
-function headsNumbers([first, ...others]: readonly HeadRow[]): boolean {
-  if (first.cells.some(isNumber)) return false;
+/** A title may reach the table's last column, so that only what the cells hold gives it away. */
+function headerBelowWideTitle(rows: readonly HeadRow[]): HeadRow | undefined {
+  if (rows.length < 3) return undefined;
+  const [first] = rows;
+  const width = Math.max(...rows.map(({ extent }) => (extent > first.cells.length ? 0 : extent)));
+  // The columns of an index come first and have no names, so those are no gap.
+  const hasGap = ({ cells }: HeadRow) => cells.slice(cells.findIndex(Boolean), width).includes('');
+  const isMostlyEmpty = ({ cells }: HeadRow) => cells.filter(Boolean).length * 2 < width;
+  if (hasGap(first) && isMostlyEmpty(first)) return rows.find((row) => !isMostlyEmpty(row));
+
+  const index = rows.findIndex(({ cells }, i) => i > 0 && cells.some(isNumber)) - 1;
+  if (index < 1 || rows[index].extent !== width || rows[index].cells.slice(1, width).includes(''))
+    return undefined;
+  // One word above numbers may only stand for a missing value.
+  return wordsAboveNumbers(rows.slice(index)).size > (hasGap(first) ? 0 : 1)
+    ? rows[index]
+    : undefined;
+}
+
+/** The first row's words that have only numbers below them. None if it holds a number itself. */
+function wordsAboveNumbers([first, ...others]: readonly HeadRow[]): Set<string> {
+  if (first.cells.some(isNumber)) return new Set();
   const body = others.filter(({ cells }) => cells.length >= first.extent);
-  return first.cells.some((name, field) => {
-    const values = body.map(({ cells }) => cells[field]).filter(Boolean);
-    return name !== '' && values.length > 0 && values.every(isNumber);
-  });
+  return new Set(
+    first.cells.filter((name, field) => {
+      const values = body.map(({ cells }) => cells[field]).filter(Boolean);
+      return name !== '' && values.length > 0 && values.every(isNumber);
+    }),
+  );
 }
 
 /** The number of cells that most rows have. Of equally common ones, the first seen wins. */

@@ -22,6 +22,7 @@ const SAVED: Record<string, [string | Buffer, CsvOptions?]> = {
   pipes: [CLEAN.replaceAll(',', '|')],
   'a sep= line': [`\uFEFFsep=:\r\n${CLEAN.replaceAll(',', ':')}`],
   'a title': [`Prices\n${CLEAN}`],
+  'a padded title': [`Prices,,\n${CLEAN}`],
   'a padded title and an empty row': [`Prices,,\n,,\n${CLEAN}`],
   'a title with another delimiter': [`Prices, 2024\n\n${CLEAN.replaceAll(',', ';')}`],
   'skipped lines': [`"a,b,c\nd,e,f\n${CLEAN}`, { skipLines: 2 }],
@@ -54,6 +55,12 @@ const DOUBTFUL: Record<string, [string | Buffer, RegExp, CsvOptions?]> = {
     'Prices, 2024\n\nid,price\n1,2\n3,4\n',
     /Set skipLines to 0 or 2/,
   ],
+  'a title with a cell in the last column': [`Prices,,2024\n${CLEAN}`, /skipLines to 0 or 1/],
+  'a title that fills every column': [`Prices, north, south\n${CLEAN}`, /skipLines to 0 or 1/],
+  'two titles that fill every column': [`a,b,c\nd,e,f\n${CLEAN}`, /skipLines to 0 or 2/],
+  'a centred title above words': [',People,\na,b,c\nd,e,f\n', /skipLines to 0 or 1/],
+  'a padded title above years': ['Sales,,\n2023,2024,2025\n1,2,3\n', /skipLines to 0 or 1/],
+  'a padded title above an unnamed column': ['Sales,,\nid,n,\n1,2,x\n', /skipLines to 0 or 1/],
   'a title above one column': ['Prices\n\nprice\n1\n2\n', /Set skipLines to 0 or 2/],
   'two possible delimiters': ['a;b,c\n1;2,5\n', /Set the delimiter option/],
   'a name that is only a value': ['a,b\nx,y\n', /no column 'x'/, { columns: { x: 'string' } }],
@@ -71,6 +78,23 @@ for (const [title, [contents, message, options]] of Object.entries(DOUBTFUL)) {
     t.regex(firstMessage(await read(t, contents, options)), message);
   });
 }
+
+test('a title that fills every column gives way to columns or skipLines', async (t) => {
+  const text = `Prices,north,south\n${CLEAN}`;
+  t.deepEqual(await read(t, text, { columns }), TYPED);
+  t.deepEqual(await read(t, text, { skipLines: 1 }), UNTYPED);
+  t.is((await read(t, text, { skipLines: 0 })).length, 3);
+});
+
+test('missing values, some units and an unnamed index do not put the header in doubt', async (t) => {
+  for (const text of [
+    'name,x,y\nAnn,NA,NA\nBob,1,2\n',
+    'name,city,x,y\n,,m,kg\nBob,Oslo,1,2\n',
+    ',,city\nAnn,cook,Rome\nBob,vet,Oslo\n',
+  ]) {
+    t.deepEqual(await read(t, text), await read(t, text, { skipLines: 0 }));
+  }
+});
 
 test('delimiters inside values do not mislead', async (t) => {
   t.deepEqual(await read(t, 'id,tags\n1,a;b;c\n2,d;e;f\n'), [
