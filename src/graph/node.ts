@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import { invalidArgument, MillraceError, show } from '../errors.ts';
 import { drawKey } from '../random/seeds.ts';
 import { textOf } from '../remote/location.ts';
-import { isRecord, mapFields, type Fields } from '../tensor/structure.ts';
+import { checkNesting, isRecord, mapFields, type Fields } from '../tensor/structure.ts';
 import type { Call } from './call.ts';
 import type { Node, Operator } from './operator.ts';
 import { checkOptionNames, type NodeOptions } from './params.ts';
@@ -45,6 +45,8 @@ export function createNode<Params>(operator: Operator<Params>, blueprint: Bluepr
   try {
     checkOptionNames(options, [...known, 'name']);
     const name = checkName(options.name) ?? `${op} #${depth}`;
+    // Copying refuses a circular setting, so that no operator's own checks meet one.
+    const settings = settingsOf(blueprint);
     const params = blueprint.params(name);
     const specs = inputs.map((input) => input.spec);
     const counts = inputs.map((input) => input.cardinality);
@@ -58,7 +60,7 @@ export function createNode<Params>(operator: Operator<Params>, blueprint: Bluepr
       name,
       inputs,
       params,
-      settings: settingsOf(blueprint),
+      settings,
       spec: operator.spec ? operator.spec(params, ...specs) : keptSpec,
       cardinality: operator.cardinality?.(params, ...counts) ?? 'unknown',
       depth,
@@ -75,16 +77,18 @@ export function createNode<Params>(operator: Operator<Params>, blueprint: Bluepr
 function settingsOf({ args = {}, data, options }: Blueprint<unknown>): Fields {
   const settings: Record<string, unknown> = { ...data };
   for (const [key, value] of [...Object.entries(args), ...Object.entries(options)]) {
-    if (key !== 'name' && value !== undefined) settings[key] = frozenCopy(value);
+    if (key !== 'name' && value !== undefined) settings[key] = frozenCopy(value, key);
   }
   return Object.freeze(settings);
 }
 
 /** Later changes to the caller's objects cannot reach it. A URL becomes its text. */
-function frozenCopy(setting: unknown): unknown {
+function frozenCopy(setting: unknown, name: string, depth = 0): unknown {
+  checkNesting(depth, name);
+  const copy = (part: unknown): unknown => frozenCopy(part, name, depth + 1);
   if (setting instanceof URL) return textOf(setting);
-  if (Array.isArray(setting)) return Object.freeze(setting.map(frozenCopy));
-  return isRecord(setting) ? Object.freeze(mapFields(setting, frozenCopy)) : setting;
+  if (Array.isArray(setting)) return Object.freeze(setting.map(copy));
+  return isRecord(setting) ? Object.freeze(mapFields(setting, copy)) : setting;
 }
 
 function checkName(name: unknown): string | undefined {

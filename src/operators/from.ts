@@ -2,7 +2,7 @@ import { createNode } from '../graph/node.ts';
 import { defineOperator, type Node } from '../graph/operator.ts';
 import type { NodeOptions } from '../graph/params.ts';
 import { rowsOf, type Rows } from '../tensor/rows.ts';
-import { isRecord, mapFields } from '../tensor/structure.ts';
+import { checkNesting, isRecord, mapFields } from '../tensor/structure.ts';
 import { indexedCursor } from './support/indexed.ts';
 
 const operator = defineOperator<{ data: unknown; rows: Rows }>({
@@ -25,7 +25,9 @@ export function from(source: unknown, options: NodeOptions): Node {
 }
 
 /** A dataset is immutable, so a later push or sort of the caller's array must not reach it. */
-function snapshot(source: unknown): unknown {
+function snapshot(source: unknown, depth = 0): unknown {
+  checkNesting(depth, "from's data");
   if (Array.isArray(source)) return [...source];
-  return isRecord(source) && !(Symbol.iterator in source) ? mapFields(source, snapshot) : source;
+  if (!isRecord(source) || Symbol.iterator in source) return source;
+  return mapFields(source, (column) => snapshot(column, depth + 1));
 }

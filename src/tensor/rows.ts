@@ -1,7 +1,15 @@
 import { invalidArgument, show } from '../errors.ts';
 import { ARRAY_CLASSES, dtypeOfArray, type TypedArray } from './dtypes.ts';
 import { mapLeaves, specOf, specOfAll, type ElementSpec } from './spec.ts';
-import { describePath, extendPath, isRecord, mapFields, type FieldPath } from './structure.ts';
+import {
+  checkNesting,
+  describePath,
+  extendPath,
+  isRecord,
+  mapFields,
+  MAX_NESTING,
+  type FieldPath,
+} from './structure.ts';
 import { isTensor, rowOf, Tensor } from './tensor.ts';
 
 /** A value seen as its slices along the first dimension. */
@@ -19,14 +27,15 @@ export interface Slicing {
 }
 
 /** What `batch` makes of tuples: arrays with nothing but tensors at their leaves. */
-export function holdsOnlyTensors(value: unknown): boolean {
+export function holdsOnlyTensors(value: unknown, depth = 0): boolean {
   if (isTensor(value)) return true;
-  if (!Array.isArray(value) && !isRecord(value)) return false;
+  if (depth > MAX_NESTING || (!Array.isArray(value) && !isRecord(value))) return false;
   const parts = Object.values(value);
-  return parts.length > 0 && parts.every(holdsOnlyTensors);
+  return parts.length > 0 && parts.every((part) => holdsOnlyTensors(part, depth + 1));
 }
 
-export function rowsOf(value: unknown, slicing: Slicing, path: FieldPath = ''): Rows {
+export function rowsOf(value: unknown, slicing: Slicing, path: FieldPath = '', depth = 0): Rows {
+  checkNesting(depth, 'The value to slice');
   if (isTensor(value) && value.shape.length > 0) return tensorRows(value, slicing);
   const dtype = dtypeOfArray(value);
   if (dtype !== undefined && !Buffer.isBuffer(value)) {
@@ -39,7 +48,9 @@ export function rowsOf(value: unknown, slicing: Slicing, path: FieldPath = ''): 
     return { length: value.length, at: (row) => value[row], spec: () => specOfAll(value) };
   }
   if (Array.isArray(value)) {
-    const columns = value.map((part, item) => rowsOf(part, slicing, extendPath(path, item)));
+    const columns = value.map((part, item) =>
+      rowsOf(part, slicing, extendPath(path, item), depth + 1),
+    );
     return {
       length: commonLength([...columns.entries()], path),
       at: (row) => columns.map((column) => column.at(row)),
@@ -47,7 +58,9 @@ export function rowsOf(value: unknown, slicing: Slicing, path: FieldPath = ''): 
     };
   }
   if (isRecord(value) && Object.keys(value).length > 0) {
-    const columns = mapFields(value, (part, key) => rowsOf(part, slicing, extendPath(path, key)));
+    const columns = mapFields(value, (part, key) =>
+      rowsOf(part, slicing, extendPath(path, key), depth + 1),
+    );
     return {
       length: commonLength(Object.entries(columns), path),
       at: (row) => mapFields(columns, (column) => column.at(row)),

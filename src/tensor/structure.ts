@@ -1,3 +1,5 @@
+import { invalidArgument } from '../errors.ts';
+
 export type Fields = Readonly<Record<string, unknown>>;
 
 /** Whether a value is a plain object, from this realm or another. */
@@ -38,6 +40,15 @@ export function setField<T>(record: Record<string, T>, key: string, value: T): v
       configurable: true,
     });
   }
+}
+
+/** Deeper than any real value, and well within the stack. */
+export const MAX_NESTING = 200;
+
+/** Ends a recursive walk of a user's value before it overflows the stack. */
+export function checkNesting(depth: number, subject: string): void {
+  if (depth <= MAX_NESTING) return;
+  throw invalidArgument(`${subject} holds itself, or is over ${MAX_NESTING} levels deep.`);
 }
 
 /** The way from an element to one of its parts, such as `boxes[0].x`. Empty for the element itself. */

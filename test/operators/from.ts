@@ -1,6 +1,6 @@
 import test from 'ava';
 import { Dataset, Tensor } from '../../src/index.ts';
-import { bytes, ints } from '../support/operator-functions.ts';
+import { circular, bytes, ints } from '../support/operator-functions.ts';
 import { testOperator } from '../support/operator-table.ts';
 
 testOperator('from', {
@@ -97,5 +97,12 @@ test('from refuses a checkpoint of other data', (t) => {
   t.throws(() => Dataset.from([1, 3]).iterator({ restore }), {
     code: 'ERR_CHECKPOINT_MISMATCH',
     message: /from #1 has other arguments, options or data/,
+  });
+});
+
+test('from refuses a record that holds itself', (t) => {
+  t.throws(() => Dataset.from(circular()), {
+    code: 'ERR_INVALID_ARGUMENT',
+    message: /holds itself/,
   });
 });

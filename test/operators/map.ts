@@ -1,5 +1,7 @@
+import test from 'ava';
 import { Dataset, inline, Tensor } from '../../src/index.ts';
 import {
+  circular,
   bytes,
   double,
   failingAtTwo,
@@ -109,4 +111,11 @@ testOperator('map', {
     build: () => Dataset.range(1).map(double, { spec: { x: { dtype: 'int8' } } as never }),
     throws: /but "x" is { dtype: 'int8' }/,
   },
+});
+
+test('map refuses a spec that holds itself', (t) => {
+  t.throws(() => Dataset.range(1).map((x) => x, { spec: circular() }), {
+    code: 'ERR_INVALID_ARGUMENT',
+    message: /^map #2: spec holds itself/,
+  });
 });

@@ -1,5 +1,12 @@
 import { Dataset, Tensor } from '../../src/index.ts';
-import { copies, failingAtTwo, floats, ints, TWO_FAILS } from '../support/operator-functions.ts';
+import {
+  circular,
+  copies,
+  failingAtTwo,
+  floats,
+  ints,
+  TWO_FAILS,
+} from '../support/operator-functions.ts';
 import { live } from '../support/operator-leaks.ts';
 import { testOperator } from '../support/operator-table.ts';
 
@@ -91,6 +98,10 @@ testOperator('paddedBatch', {
   'refuses a negative padTo': {
     build: () => ragged().paddedBatch(2, { padTo: -1 }),
     throws: /padTo takes whole numbers or null, but got -1/,
+  },
+  'refuses a padValue that holds itself': {
+    build: () => ragged().paddedBatch(2, { padValue: circular() }),
+    throws: /padValue holds itself/,
   },
   'refuses null as padding': {
     build: () => ragged().paddedBatch(2, { padValue: null as never }),

@@ -1,5 +1,13 @@
+import test from 'ava';
 import { Dataset } from '../../src/index.ts';
-import { bytes, copies, failingAtTwo, ints, TWO_FAILS } from '../support/operator-functions.ts';
+import {
+  circular,
+  bytes,
+  copies,
+  failingAtTwo,
+  ints,
+  TWO_FAILS,
+} from '../support/operator-functions.ts';
 import { live } from '../support/operator-leaks.ts';
 import { testOperator } from '../support/operator-table.ts';
 
@@ -80,4 +88,10 @@ testOperator('unbatch', {
     build: () => Dataset.range(3).unbatch(),
     throws: /Cannot slice scalars, and the elements are float64/,
   },
+});
+
+test('unbatch fails a record that holds itself, but slices a list of such', async (t) => {
+  const record: unknown = circular();
+  await t.throwsAsync(Dataset.of(record).unbatch().toArray(), { message: /holds itself/ });
+  t.deepEqual(await Dataset.of([record]).unbatch().toArray(), [record]);
 });

@@ -27,3 +27,10 @@ export const TWO_FAILS = { code: 'ERR_KERNEL', message: /element 2: two is refus
 export const floats = (nested: readonly unknown[]) => Tensor.from(nested as never, 'float64');
 export const ints = (nested: readonly unknown[]) => Tensor.from(nested as never, 'int32');
 export const bytes = (text: string) => Buffer.from(text);
+
+/** A record that holds itself, typed so that it passes for any setting. */
+export function circular(): never {
+  const record: Record<string, unknown> = {};
+  record.self = record;
+  return record as never;
+}
