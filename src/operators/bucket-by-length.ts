@@ -6,6 +6,7 @@ import { defineOperator, type Node } from '../graph/operator.ts';
 import { flag, integer } from '../graph/params.ts';
 import { checkDTypes, checkPadding, collatedSpec, type Collation } from '../tensor/collation.ts';
 import { dtypeOfArray } from '../tensor/dtypes.ts';
+import { isListOf } from '../tensor/structure.ts';
 import { isTensor } from '../tensor/tensor.ts';
 import type { PaddedBatchOptions } from './padded-batch.ts';
 import { endlessOrUnknown } from './support/cardinality.ts';
@@ -80,7 +81,7 @@ function checkBuckets({
 }: BucketOptions<never>): Pick<Params, 'boundaries' | 'batchSizes'> {
   const ascends = (boundary: unknown, i: number): boolean =>
     typeof boundary === 'number' && boundary > (boundaries[i - 1] ?? -Infinity);
-  if (!Array.isArray(boundaries) || !boundaries.every(ascends)) {
+  if (!isListOf(boundaries, ascends)) {
     throw invalidArgument(`boundaries must be ascending numbers, but got ${show(boundaries)}.`);
   }
   if (!Array.isArray(batchSizes) || batchSizes.length !== boundaries.length + 1) {
@@ -91,6 +92,6 @@ function checkBuckets({
   }
   return {
     boundaries: [...boundaries],
-    batchSizes: batchSizes.map((size) => integer('A batch size', size, 1)),
+    batchSizes: Array.from(batchSizes, (size) => integer('A batch size', size, 1)),
   };
 }

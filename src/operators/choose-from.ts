@@ -81,7 +81,9 @@ const operator = choiceOperator('chooseFrom');
 
 export function checkDatasets(op: string, datasets: unknown): Node[] {
   if (Array.isArray(datasets) && datasets.length > 0) {
-    return datasets.map((dataset, which) => checkDataset(dataset, `${op}'s datasets[${which}]`));
+    return Array.from(datasets, (dataset, which) =>
+      checkDataset(dataset, `${op}'s datasets[${which}]`),
+    );
   }
   throw invalidArgument(`${op} takes a list of one or more datasets, but got ${show(datasets)}.`);
 }

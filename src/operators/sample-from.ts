@@ -4,6 +4,7 @@ import { defineOperator, type Node } from '../graph/operator.ts';
 import { checkOptionNames, flag } from '../graph/params.ts';
 import { scramble, type Philox, type SeedPair } from '../random/philox.ts';
 import { toSeedPair } from '../random/seeds.ts';
+import { isListOf } from '../tensor/structure.ts';
 import { checkDatasets, choiceOperator, type ChooseOptions } from './choose-from.ts';
 import type { SeedOptions } from './random.ts';
 import { indexedCursor } from './support/indexed.ts';
@@ -58,6 +59,7 @@ export function sampleFrom(datasets: unknown, options: SampleFromOptions): Node 
   const all = checkDatasets('sampleFrom', datasets);
   checkOptionNames(options, [...KNOWN, 'name']);
   const given = checkWeights(options.weights, all.length);
+  // With one dataset or none, no node would check these.
   toSeedPair(options.seed);
   flag('stopOnEmpty', options.stopOnEmpty, false);
   const inputs = all.filter((_, which) => Math.fround(given[which]) > 0);
@@ -95,7 +97,7 @@ function checkWeights(given: unknown, count: number): number[] {
   const weights = given ?? Array.from({ length: count }, () => 1);
   const isWeight = (weight: unknown): boolean =>
     typeof weight === 'number' && Number.isFinite(Math.fround(weight));
-  if (Array.isArray(weights) && weights.length === count && weights.every(isWeight)) return weights;
+  if (isListOf(weights, isWeight) && weights.length === count) return weights as number[];
   throw invalidArgument(
     `sampleFrom needs a finite weight for each of its ${count} datasets, but got ${show(given)}.`,
   );

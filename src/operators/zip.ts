@@ -100,7 +100,8 @@ const operator = defineOperator<Params>({
 /** Takes one element from each dataset at a time, until any of them ends. */
 export function zip(datasets: unknown, options: NodeOptions): Node {
   const isTuple = Array.isArray(datasets);
-  const entries = isTuple || isRecord(datasets) ? Object.entries(datasets) : [];
+  const entries =
+    isTuple || isRecord(datasets) ? Object.entries(isTuple ? [...datasets] : datasets) : [];
   const keys = entries.map(([key]) => key);
   return createNode(operator, {
     inputs: entries.map(([key, dataset]) => checkDataset(dataset, `zip's "${key}"`)),

@@ -20,7 +20,7 @@ export function toSeedPair(seed: unknown): SeedPair | undefined {
   if (isWhole(seed)) {
     return [GRAPH_SEED, ((BigInt(seed) % SEED_MODULUS) + SEED_MODULUS) % SEED_MODULUS];
   }
-  if (Array.isArray(seed) && seed.length === 2 && seed.every(isWhole)) {
+  if (Array.isArray(seed) && seed.length === 2 && isWhole(seed[0]) && isWhole(seed[1])) {
     return [BigInt.asIntN(64, BigInt(seed[0])), BigInt.asIntN(64, BigInt(seed[1]))];
   }
   throw invalidArgument(`A seed is a whole number or a pair of them, but got ${show(seed)}.`);

@@ -2,7 +2,14 @@ import { invalidArgument, show } from '../errors.ts';
 import { checkDType, dtypeOfScalar, type DType } from './dtypes.ts';
 import { asLeaf } from './leaf.ts';
 import { formatShape } from './nested.ts';
-import { describePath, extendPath, isRecord, mapFields, type FieldPath } from './structure.ts';
+import {
+  describePath,
+  extendPath,
+  isListOf,
+  isRecord,
+  mapFields,
+  type FieldPath,
+} from './structure.ts';
 
 export interface TensorSpec {
   readonly dtype: DType;
@@ -140,8 +147,8 @@ export function checkSpec(spec: unknown, path: FieldPath = ''): ElementSpec {
 }
 
 function isShape(shape: unknown): shape is (number | null)[] {
-  return (
-    Array.isArray(shape) &&
-    shape.every((size) => size === null || (Number.isInteger(size) && size >= 0))
+  return isListOf(
+    shape,
+    (size) => size === null || (Number.isInteger(size) && (size as number) >= 0),
   );
 }

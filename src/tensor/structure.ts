@@ -20,6 +20,14 @@ export function isPlainArray(array: readonly unknown[]): boolean {
   return !array.includes(undefined) || values.every((_, i) => i in array);
 }
 
+/** Unlike `every`, it tests holes too, such as those that `new Array(n).map(...)` leaves. */
+export function isListOf(
+  value: unknown,
+  test: (item: unknown, index: number) => boolean,
+): value is unknown[] {
+  return Array.isArray(value) && Array.from(value).every(test);
+}
+
 export function mapFields<T, U>(
   record: Readonly<Record<string, T>>,
   transform: (value: T, key: string) => U,

@@ -71,6 +71,14 @@ testOperator('bucketByLength', {
     build: () => live([]).bucketByLength({ boundaries: [3, 2], batchSizes: [1, 1, 1] }),
     throws: /boundaries must be ascending numbers/,
   },
+  'refuses boundaries that were never filled in': {
+    build: () => live([]).bucketByLength({ boundaries: new Array<number>(1), batchSizes: [1, 1] }),
+    throws: /boundaries must be ascending numbers/,
+  },
+  'refuses sizes that were never filled in': {
+    build: () => live([]).bucketByLength({ boundaries: [3], batchSizes: new Array<number>(2) }),
+    throws: /A batch size must be a whole number/,
+  },
   'refuses too few sizes': {
     build: () => live([]).bucketByLength({ boundaries: [3], batchSizes: [1] }),
     throws: /batchSizes needs 2 sizes/,

@@ -50,6 +50,18 @@ testOperator('sampleFrom', {
     build: () => Dataset.sampleFrom(pair(), { weights: [1, NaN] }),
     throws: /but got \[ 1, NaN \]/,
   },
+  'refuses weights that were never filled in': {
+    build: () => Dataset.sampleFrom(pair(), { weights: new Array<number>(2) }),
+    throws: /a finite weight for each/,
+  },
+  'refuses a seed that was never filled in': {
+    build: () => Dataset.sampleFrom(pair(), { seed: new Array<number>(2) as never }),
+    throws: /A seed is a whole number or a pair/,
+  },
+  'refuses datasets that were never filled in': {
+    build: () => Dataset.sampleFrom(new Array<Dataset<number>>(2)),
+    throws: /datasets\[0\] must be a Dataset/,
+  },
   'checks its options when one dataset is left': {
     build: () => Dataset.sampleFrom([Dataset.of(1)], { stopOnEmpty: 1 as never }),
     throws: /stopOnEmpty must be true or false/,

@@ -76,6 +76,10 @@ testOperator('zip', {
     build: () => Dataset.zip({}),
     throws: /one or more datasets, but got {}/,
   },
+  'refuses a tuple that was never filled in': {
+    build: () => Dataset.zip(new Array<Dataset<number>>(2)),
+    throws: /zip's "0" must be a Dataset/,
+  },
   'refuses an array as a part': {
     build: () => Dataset.zip({ x: [1] as never }),
     throws: /zip's "x" must be a Dataset/,
