@@ -4,11 +4,11 @@ import type { Context } from '../graph/context.ts';
 import { createNode } from '../graph/node.ts';
 import { defineOperator, type Node } from '../graph/operator.ts';
 import { flag, integer } from '../graph/params.ts';
-import { checkDTypes, checkPadding, collatedSpec, type Collation } from '../tensor/collation.ts';
+import { collatedSpec, type Collation } from '../tensor/collation.ts';
 import { dtypeOfArray } from '../tensor/dtypes.ts';
 import { isListOf } from '../tensor/structure.ts';
 import { isTensor } from '../tensor/tensor.ts';
-import type { PaddedBatchOptions } from './padded-batch.ts';
+import { checkPaddedCollation, type PaddedBatchOptions } from './padded-batch.ts';
 import { endlessOrUnknown } from './support/cardinality.ts';
 import { groupCursor, type Groups } from './support/grouping.ts';
 
@@ -66,11 +66,7 @@ export function bucketByLength(input: Node, options: BucketOptions<never>): Node
       ...checkBuckets(options),
       dropRemainder: flag('dropRemainder', options.dropRemainder, false),
       call: options.length === undefined ? undefined : checkCall(options.length, 'key', options),
-      collation: {
-        spec: input.spec,
-        dtypes: checkDTypes(options.dtypes),
-        padding: checkPadding(options),
-      },
+      collation: checkPaddedCollation(input, options),
     }),
   });
 }

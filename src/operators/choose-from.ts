@@ -12,7 +12,7 @@ export interface ChooseOptions extends NodeOptions {
   readonly stopOnEmpty?: boolean;
 }
 
-export interface ChoiceParams {
+interface ChoiceParams {
   /** How many datasets there are. The input after them gives the choices. */
   readonly count: number;
   readonly stopOnEmpty: boolean;
@@ -91,12 +91,21 @@ export function checkDatasets(op: string, datasets: unknown): Node[] {
 /** For each choice, the next element of the dataset with that number. */
 export function chooseFrom(datasets: unknown, choices: unknown, options: ChooseOptions): Node {
   const inputs = checkDatasets('chooseFrom', datasets);
-  return createNode(operator, {
-    inputs: [...inputs, checkDataset(choices, "chooseFrom's choices")],
+  return choiceNode(operator, [...inputs, checkDataset(choices, "chooseFrom's choices")], options);
+}
+
+/** The last input gives the choices among the others. */
+export function choiceNode(
+  chooser: Operator<ChoiceParams>,
+  inputs: readonly Node[],
+  options: ChooseOptions,
+): Node {
+  return createNode(chooser, {
+    inputs,
     options,
     known: ['stopOnEmpty'],
     params: () => ({
-      count: inputs.length,
+      count: inputs.length - 1,
       stopOnEmpty: flag('stopOnEmpty', options.stopOnEmpty, false),
     }),
   });

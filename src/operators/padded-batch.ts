@@ -4,6 +4,7 @@ import {
   checkDTypes,
   checkPadding,
   type ByField,
+  type Collation,
   type PadSize,
   type PadValue,
 } from '../tensor/collation.ts';
@@ -29,11 +30,11 @@ export function paddedBatch(input: Node, size: number, options: PaddedBatchOptio
     known: ['dropRemainder', 'dtypes', 'padValue', 'padTo'],
     params: () => ({
       ...checkBatching(size, options),
-      collation: {
-        spec: input.spec,
-        dtypes: checkDTypes(options.dtypes),
-        padding: checkPadding(options),
-      },
+      collation: checkPaddedCollation(input, options),
     }),
   });
+}
+
+export function checkPaddedCollation({ spec }: Node, options: PaddedBatchOptions): Collation {
+  return { spec, dtypes: checkDTypes(options.dtypes), padding: checkPadding(options) };
 }

@@ -5,7 +5,7 @@ import { checkOptionNames, flag } from '../graph/params.ts';
 import { scramble, type Philox, type SeedPair } from '../random/philox.ts';
 import { toSeedPair } from '../random/seeds.ts';
 import { isListOf } from '../tensor/structure.ts';
-import { checkDatasets, choiceOperator, type ChooseOptions } from './choose-from.ts';
+import { checkDatasets, choiceNode, choiceOperator, type ChooseOptions } from './choose-from.ts';
 import type { SeedOptions } from './random.ts';
 import { indexedCursor } from './support/indexed.ts';
 import { wordsFor } from './support/words.ts';
@@ -82,15 +82,7 @@ export function weightedChoices(given: readonly number[], options: SeedOptions):
 
 /** The node of a `sampleFrom`. Its last input gives the choices. */
 export function mix(inputs: readonly Node[], options: ChooseOptions): Node {
-  return createNode(operator, {
-    inputs,
-    options,
-    known: ['stopOnEmpty'],
-    params: () => ({
-      count: inputs.length - 1,
-      stopOnEmpty: flag('stopOnEmpty', options.stopOnEmpty, false),
-    }),
-  });
+  return choiceNode(operator, inputs, options);
 }
 
 function checkWeights(given: unknown, count: number): number[] {
