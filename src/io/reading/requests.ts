@@ -131,5 +131,7 @@ export async function readPart<Options extends FileOptions, Layout>(
     lanes.delete(lane);
     contents.close();
   }
-  return contents instanceof PlainContents ? { ...part, scrap: contents.toScrap() } : part;
+  // A format of large blocks caches pages and dictionaries, which may be views of what was read.
+  if (format.isSequential || !(contents instanceof PlainContents)) return part;
+  return { ...part, scrap: contents.toScrap() };
 }

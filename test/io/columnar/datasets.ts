@@ -1,6 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
+import { dictionary, tableFromArrays, tableToIPC, utf8 } from '@uwdata/flechette';
 import test, { type ExecutionContext } from 'ava';
+import { parquetWriteBuffer } from 'hyparquet-writer';
 import { readArrow, readParquet, type Dataset } from '../../../src/index.ts';
 import { readSaving, readSome } from '../../support/resume.ts';
 import { createFile } from '../helpers.ts';
@@ -41,6 +43,31 @@ test('a long row group is shared among threads, and restored in its middle', asy
   await iterator.return();
   const tail = await dataset.toArray({ threads: 0, restore });
   t.true(JSON.stringify([...head, ...tail]) === JSON.stringify(expected));
+});
+
+async function wordsOnOneThread(dataset: Dataset<{ word: unknown }>): Promise<string> {
+  return (await dataset.toArray({ threads: 1 })).map(({ word }) => word).join();
+}
+
+test('an uncompressed page outlasts the task that read it', async (t) => {
+  const data = Array.from({ length: 100_000 }, (_, i) => `${i}`.padStart(64, 'x'));
+  const bytes = parquetWriteBuffer({
+    columnData: [{ name: 'word', data, type: 'STRING' }],
+    codec: 'UNCOMPRESSED',
+    rowGroupSize: data.length,
+  });
+  const path = createFile(t, 'a.parquet', new Uint8Array(bytes));
+  t.true((await wordsOnOneThread(readParquet(path))) === data.join());
+});
+
+test('an uncompressed dictionary outlasts the task that read it', async (t) => {
+  const word = Array.from({ length: 200_000 }, (_, i) => `${i % 50}`.padStart(64, 'x'));
+  const types = { word: dictionary(utf8()) };
+  const table = tableFromArrays({ word }, { types, maxBatchRows: 1000 });
+  for (const format of ['file', 'stream'] as const) {
+    const path = createFile(t, 'a.arrow', tableToIPC(table, { format })!);
+    t.true((await wordsOnOneThread(readArrow(path))) === word.join());
+  }
 });
 
 test('columns become tensors', async (t) => {
