@@ -1,5 +1,7 @@
 import test from 'ava';
 import { Dataset } from '../../src/index.ts';
+import { ShuffleBuffer } from '../../src/operators/support/shuffle-buffer.ts';
+import type { Philox } from '../../src/random/philox.ts';
 import { failingAtTwo, TWO_FAILS } from '../support/operator-functions.ts';
 import { live } from '../support/operator-leaks.ts';
 import { testOperator } from '../support/operator-table.ts';
@@ -45,4 +47,15 @@ test('shuffle gives each pass another order, unless reshuffle is off', async (t)
   const fixed = Dataset.range(30).shuffle(30, { reshuffle: false });
   t.notDeepEqual(await changing.toArray(), await changing.toArray());
   t.deepEqual(await fixed.toArray(), await fixed.toArray());
+});
+
+test('a buffer that is emptied again and again knows where its oldest element is', (t) => {
+  const buffer = new ShuffleBuffer(10);
+  const words = { wordAt: () => 0 } as unknown as Philox;
+  for (let position = 10; position < 500; position++) {
+    buffer.add(position, position);
+    t.is(buffer.floor(), position - ((position - 10) % 64));
+    t.deepEqual(buffer.draw(1, 1, words, position), [position]);
+    t.is(buffer.floor(), undefined);
+  }
 });

@@ -30,15 +30,20 @@ export class ShuffleBuffer {
     this.#start = start;
   }
 
-  /** A position shortly before that of the oldest element, or at it. Undefined if there is none. */
+  /**
+   * A position shortly before that of the oldest element, or at it. Undefined if there is none.
+   * It also forgets the spans before that.
+   */
   floor(): number | undefined {
-    if (this.length === 0) return undefined;
     const counts = this.#counts;
-    while (counts[this.#emptySpans] === 0) this.#emptySpans++;
+    // The last span may get more elements.
+    while (this.#emptySpans < counts.length - 1 && counts[this.#emptySpans] === 0)
+      this.#emptySpans++;
     if (this.#emptySpans * 2 > counts.length) {
       this.#firstSpan += counts.splice(0, this.#emptySpans).length;
       this.#emptySpans = 0;
     }
+    if (this.length === 0) return undefined;
     return this.#start + (this.#firstSpan + this.#emptySpans) * SPAN;
   }
 
