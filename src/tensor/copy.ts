@@ -22,6 +22,7 @@ const FETCHED_BYTES = 1024;
 
 /** An array's bytes, ready for many small copies. Asking the array for its buffer costs as much as one. */
 export class Memory {
+  /** What `fetch` read last. Without a use, its reads would be optimized away. */
   seen = 0;
   readonly #buffer: ArrayBufferLike;
   readonly #offset: number;
@@ -55,7 +56,6 @@ export class Memory {
     const stop = Math.min(end, start + FETCHED_BYTES);
     let seen = 0;
     for (let at = start; at < stop; at += CACHE_LINE_BYTES) seen |= view.getUint8(at);
-    // Without a use, the reads would be optimized away.
     this.seen = seen;
   }
 

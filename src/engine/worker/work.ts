@@ -113,6 +113,7 @@ class Calls {
     const { culprit, rules } = this.#last;
     for (let i; (i = packer.count) < elements.length && !this.#hasDoneEnough(startedAt);) {
       const index = indexAt(indices, i);
+      // A parcel's rows are one run, from the start of its table.
       const given = Array.isArray(elements) ? elements[i] : valueAt(elements.tables[0].column, i);
       if (this.#stack && this.#tookBatch(given, index)) continue;
       const element = this.#stack ? this.#stacked(given, index) : valueOf(given);
@@ -133,6 +134,7 @@ class Calls {
     const [table] = rows.tables;
     const results = this.#chain.tryShortcut(rows.length, ({ ofEach }, context) => {
       const column = ofEach?.(table.column, context);
+      // As rows, the results can be weighed for the statistics.
       return column && RowList.of(tableOf(column), 0, column.length);
     });
     if (results === undefined) return false;

@@ -7,8 +7,8 @@ import type { Table } from './row.ts';
 /**
  * These elements, or batches of them, have been copied and will not be read again. A block of records
  * is freed when all of its rows have. It lives too long for a minor collection to do that, and the
- * full ones cost more than parsing it. Rows whose values anything has seen never come here,
- * except that a batch `keepsBytes`: its byte strings are views.
+ * full ones cost more than parsing it. Only a `RowList` counts: a row whose value anything has seen
+ * goes on as a `Row`, and so keeps its block. `keepsBytes` is for a batch, whose byte strings are views.
  */
 export function spend(elements: unknown, { keepsBytes = false } = {}): void {
   const spent: ArrayBuffer[] = [];
