@@ -185,7 +185,7 @@ export class PassIterator<T> implements DatasetIterator<T> {
     if (!this.#hasStarted) await this.#pass.prepare();
     this.#hasStarted = true;
     while (this.#closedAt === undefined) {
-      const wait = run.reports.flush() ?? run.pause();
+      const wait = run.reports.flush() ?? run.slices.pause();
       const element = this.#chunk[this.#next];
       if (wait !== undefined) await wait;
       else if (this.#next === this.#chunk.length) await this.#refill();

@@ -1,20 +1,17 @@
 import { setMaxListeners } from 'node:events';
-import { performance } from 'node:perf_hooks';
-import { clearTimeout, setImmediate, setTimeout } from 'node:timers';
+import { clearTimeout, setTimeout } from 'node:timers';
 import { Ballast } from './ballast.ts';
 import { Leases } from './leases.ts';
 import { Books } from './measuring/books.ts';
 import { Reports } from './reports.ts';
 import { Scheduler } from './scheduler.ts';
+import { Slices } from './slices.ts';
 import { Spares } from './spares.ts';
 
 export const DEFAULT_MEMORY_BUDGET = 256 * 1024 * 1024;
 
 /** More would save few further collections, and this much garbage may stay resident. */
 const MAX_BALLAST_BYTES = 48 * 1024 * 1024;
-
-/** The longest that a pipeline keeps the host's event loop from turning, between two chunks. */
-const SLICE_MS = 4;
 
 /** Clean-up can be stuck behind a call that never ends, and `break` must not be. */
 const CLEAN_UP_MS = 250;
@@ -32,6 +29,7 @@ export class Run {
   readonly leases = new Leases();
   readonly reports = new Reports();
   readonly books = new Books();
+  readonly slices = new Slices();
   readonly spares: Spares;
   readonly ballast: Ballast;
   hasDiscardedFailure = false;
@@ -40,8 +38,6 @@ export class Run {
   readonly #controller = createController();
   readonly #made = new WeakMap<object, object>();
   readonly #cleanUps = new Set<Promise<unknown>>();
-  #sliceEnd = performance.now() + SLICE_MS;
-  #turn: Promise<void> | undefined;
 
   constructor(threads: number, memoryBudget: number) {
     this.scheduler = new Scheduler(threads, memoryBudget);
@@ -58,20 +54,6 @@ export class Run {
     const value = (this.#made.get(key) as T | undefined) ?? create();
     this.#made.set(key, value);
     return value;
-  }
-
-  /** A promise to wait for if the event loop is due to turn. */
-  pause(): Promise<void> | undefined {
-    if (this.#turn === undefined && performance.now() > this.#sliceEnd) {
-      this.#turn = new Promise((resolve) => {
-        setImmediate(() => {
-          this.#sliceEnd = performance.now() + SLICE_MS;
-          this.#turn = undefined;
-          resolve();
-        });
-      });
-    }
-    return this.#turn;
   }
 
   awaitAtClose(cleanUp: Promise<unknown>): void {

@@ -197,3 +197,15 @@ test('a deep pipeline runs and resumes, and one past the limit is refused', asyn
   t.throws(() => deep(400).iterator(), { code: 'ERR_LIMIT' });
   t.throws(() => deep(1).interleave((x) => [x], { cycleLength: 1e7 }), { code: 'ERR_LIMIT' });
 });
+
+test('the event loop turns among passes that are each too short to give way', async (t) => {
+  let hasTurned = false;
+  setImmediate(() => (hasTurned = true));
+  // The first passes are slow enough to give way by themselves.
+  for (let turns = 0; turns < 20; turns++) {
+    for (let passes = 0; !hasTurned && passes < 20_000; passes++) await Dataset.range(1).toArray();
+    t.true(hasTurned);
+    hasTurned = false;
+    setImmediate(() => (hasTurned = true));
+  }
+});

@@ -99,7 +99,7 @@ export class InlineStream extends Stream {
         const i = results.length;
         if (i === elements.length) onCalled?.();
         if (i === elements.length || this.isClosed) return results;
-        return whenReady(this.run.pause(), () =>
+        return whenReady(this.run.slices.pause(), () =>
           whenReady(transform(elements[i], this.given + offsets[i]), (result) => {
             results.push(result);
             return undefined;

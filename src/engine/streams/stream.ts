@@ -173,7 +173,7 @@ export abstract class Stream implements Input {
   #read(limit: number): Awaitable<Packed> {
     if (this.#hasEnded) return END;
     if (this.isClosed) throw closed();
-    const pause = this.run.pause();
+    const pause = this.run.slices.pause();
     if (pause !== undefined) return this.#after(pause, () => this.#read(limit));
     return whenReady(this.read(limit), this.#count);
   }
@@ -196,7 +196,7 @@ export abstract class Stream implements Input {
       const left = count - (this.given - start);
       if (left === 0 || this.#hasEnded) return this.given - start;
       if (this.isClosed) throw closed();
-      const pause = this.run.pause();
+      const pause = this.run.slices.pause();
       if (pause !== undefined) return this.#after(pause, () => undefined);
       return whenReady(
         this.work(() => this.#skipSome(left, picks)),
