@@ -1,8 +1,11 @@
 import { createHash, type Hash } from 'node:crypto';
 import { types } from 'node:util';
+import { MillraceError } from './errors.ts';
 import { isRecord } from './tensor/structure.ts';
 
 const BUFFERED_CHARACTERS = 16_384;
+/** Well within the call stack. */
+const MAX_DEPTH = 2000;
 
 interface Walk {
   readonly hash: Hash;
@@ -31,6 +34,8 @@ function feed(value: unknown, walk: Walk): void {
     flush(walk).update(new Uint8Array(value.buffer, value.byteOffset, value.byteLength));
   } else if (walk.ancestors.includes(value)) {
     walk.text += 'cycle;';
+  } else if (walk.ancestors.length === MAX_DEPTH) {
+    throw new MillraceError('ERR_LIMIT', `A value is over ${MAX_DEPTH} levels deep.`);
   } else {
     const [kind, items] = contentsOf(value, walk);
     walk.ancestors.push(value);

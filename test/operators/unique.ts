@@ -78,6 +78,15 @@ testOperator('unique', {
     fails: { message: /element 1: .*an instance of Secret/ },
     thenYields: [2],
   },
+  'fails an element that is too deep to compare': {
+    build: () =>
+      Dataset.from([1, 100_000, 2])
+        .map((depth) => Array.from({ length: depth }).reduce((inner) => [inner], 0))
+        .unique(),
+    yields: [[0]],
+    fails: { code: 'ERR_LIMIT', message: /over 2000 levels deep/ },
+    thenYields: [[[0]]],
+  },
   'starts afresh in each round': {
     build: () => Dataset.from([1, 1]).unique().repeat(2),
     op: 'repeat',
