@@ -2,9 +2,8 @@ import { invalidArgument, show } from '../errors.ts';
 import { CALL_OPTIONS, checkCall, type Call, type CallOptions } from '../graph/call.ts';
 import { createNode } from '../graph/node.ts';
 import { defineOperator, type Node } from '../graph/operator.ts';
-import type { Collation } from '../tensor/collation.ts';
 import { checkCollation, type BatchOptions } from './batch.ts';
-import { checkBatching, batchSpec, type Batching } from './support/batching.ts';
+import { checkBatching, batchSpec, type Stacking } from './support/batching.ts';
 import { endlessOrUnknown } from './support/cardinality.ts';
 import { groupCursor, type GroupKey, type Groups } from './support/grouping.ts';
 
@@ -17,7 +16,7 @@ function classify(given: unknown): [GroupKey, unknown] {
   throw invalidArgument(`A key is a number, bigint, string or boolean, but got ${show(pair[0])}.`);
 }
 
-const operator = defineOperator<Batching & { call: Call; collation: Collation | 'none' }, Groups>({
+const operator = defineOperator<Stacking & { call: Call }, Groups>({
   op: 'groupByWindow',
   traits: { isSeparable: true },
   spec: batchSpec,

@@ -2,12 +2,11 @@ import { Backlog } from '../graph/backlog.ts';
 import type { Chunk } from '../graph/chunk.ts';
 import { createNode } from '../graph/node.ts';
 import { defineOperator, type Node } from '../graph/operator.ts';
-import type { Collation } from '../tensor/collation.ts';
 import { rowsOf } from '../tensor/rows.ts';
 import {
   checkBatching,
   batchSpec,
-  type Batching,
+  type Stacking,
   type RemainderOptions,
 } from './support/batching.ts';
 import { gatherAgain } from './support/gather-again.ts';
@@ -20,7 +19,7 @@ interface State {
   readonly seen: number;
 }
 
-const operator = defineOperator<Batching & { collation: Collation | 'none' }, State>({
+const operator = defineOperator<Stacking, State>({
   op: 'rebatch',
   traits: { isSeparable: true },
   spec: batchSpec,

@@ -21,6 +21,7 @@ export const arrowFormat: Format<ColumnarOptions, ArrowLayout, ArrowPlace> = {
   op: 'readArrow',
   known: ['columns'],
   isSequential: true,
+  keepsBytes: true,
   check: checkColumnarOptions,
   spec: () => undefined,
   open: async (contents, options) => (await load()).openArrow(contents, options),

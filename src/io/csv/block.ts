@@ -7,9 +7,6 @@ export const UNITS = {
   CARRIAGE_RETURN: 0x0d,
   SPACE: 0x20,
   QUOTE: 0x22,
-  MINUS: 0x2d,
-  ZERO: 0x30,
-  NINE: 0x39,
 } as const;
 
 const { CARRIAGE_RETURN, LINE_FEED } = UNITS;

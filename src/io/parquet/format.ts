@@ -14,6 +14,7 @@ export const parquetFormat: Format<ColumnarOptions, ParquetLayout> = {
   op: 'readParquet',
   known: ['columns'],
   isSequential: true,
+  keepsBytes: true,
   check: checkColumnarOptions,
   spec: () => undefined,
   async open(contents, options) {

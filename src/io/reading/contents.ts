@@ -7,7 +7,7 @@ import type { StoredFile } from '../storage.ts';
 export interface Window {
   /**
    * Their memory is never overwritten, so records may be views of it. It may be freed once those have
-   * been sent, so only a format that `isSequential` may keep it for a later read.
+   * been sent, so only a format that `keepsBytes` may keep it for a later read.
    */
   readonly bytes: Buffer;
   /** Nothing follows these bytes. */

@@ -72,6 +72,8 @@ export interface Format<Options extends FileOptions, Layout, At extends Place = 
   readonly known: readonly string[];
   /** Its records lie in blocks that are too large to decode for the sake of one. */
   readonly isSequential?: boolean;
+  /** It keeps views of what it has read for later reads, so those bytes must not be freed. */
+  readonly keepsBytes?: boolean;
   /** Validates the options and gives them as plain data, which feeds the fingerprint. */
   check(options: Options): Options;
   spec(options: Options): ElementSpec;

@@ -131,7 +131,6 @@ export async function readPart<Options extends FileOptions, Layout>(
     lanes.delete(lane);
     contents.close();
   }
-  // A format of large blocks caches pages and dictionaries, which may be views of what was read.
-  if (format.isSequential || !(contents instanceof PlainContents)) return part;
+  if (format.keepsBytes || !(contents instanceof PlainContents)) return part;
   return { ...part, scrap: contents.toScrap() };
 }

@@ -37,7 +37,7 @@ function batchesIn(length: number, { size, dropRemainder }: Batching): number {
 }
 
 /** Batching, and how the lists are stacked. */
-type Stacking = Batching & { readonly collation: Collation | 'none' };
+export type Stacking = Batching & { readonly collation: Collation | 'none' };
 
 /** The first dimension is fixed only if no batch can be short. */
 export function batchSpec({ collation, size, dropRemainder }: Stacking): ElementSpec {
