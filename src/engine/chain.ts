@@ -7,11 +7,15 @@ import { payloadOf } from '../stats/payload.ts';
 import type { Increment } from '../stats/tally.ts';
 import { asBuffer } from '../tensor/dtypes.ts';
 import { Sampler } from './measuring/sampler.ts';
-import { privateChain } from './private-chain.ts';
+import { privateChain, type Sweep } from './private-chain.ts';
 import type { Step } from './step.ts';
 
 /** Turns an element into the one that takes its place. It never throws. */
-export type Transform = (element: unknown, index: number) => Awaitable<unknown>;
+export interface Transform {
+  (element: unknown, index: number): Awaitable<unknown>;
+  /** Appears once the steps have proved quick. */
+  sweep?: Sweep;
+}
 
 export interface Chain {
   readonly transform: Transform;
@@ -31,17 +35,33 @@ export function chain(steps: readonly Step[], areKernels: boolean): Chain {
     element instanceof Promise
       ? resumeAfter(from, element, index, false)
       : applyFrom(from, element, index, false);
-  let untimed: Transform = (element, index) => applyFrom(0, element, index, false);
   let mayGoPrivate = !areKernels;
 
-  function transform(element: unknown, index: number): Awaitable<unknown> {
-    if (sampler.countdown-- > 0) return untimed(element, index);
+  const transform: Transform = (element, index) => {
+    if (sampler.countdown-- > 0) return applyFrom(0, element, index, false);
     sampler.begin();
     if (mayGoPrivate && sampler.countdown >= QUICK_STRIDE) {
       mayGoPrivate = false;
-      untimed = privateChain(steps, resume) ?? untimed;
+      const sweep = privateChain(steps, resume);
+      if (sweep !== undefined) transform.sweep = untimed(sweep);
     }
     return applyFrom(0, element, index, true);
+  };
+
+  /** It stops before the next element that is to be timed. */
+  function untimed(sweep: Sweep): Sweep {
+    return (elements, first, start, results, from, to) => {
+      const end = sweep(
+        elements,
+        first,
+        start,
+        results,
+        from,
+        Math.min(to, from + sampler.countdown),
+      );
+      sampler.countdown -= end - from;
+      return end;
+    };
   }
 
   function applyFrom(from: number, element: unknown, index: number, isTimed: boolean): unknown {

@@ -1,12 +1,24 @@
 import { isThenable } from '../awaitable.ts';
-import { isFailure, REJECTED } from '../graph/chunk.ts';
-import type { Transform } from './chain.ts';
+import { isFailure, REJECTED, type Chunk } from '../graph/chunk.ts';
 import type { Step } from './step.ts';
 
 /** Takes over an element from the step with this number on. */
 type Resume = (from: number, element: unknown, index: number) => unknown;
 
-type Factory = (steps: readonly Step[], resume: Resume, helpers: typeof HELPERS) => Transform;
+/**
+ * For each `i` from `from` up to `to`, stores in `results[i]` what becomes of `elements[first + i]`,
+ * whose index is `start + i`. It stops after an object or a string, and gives the next `i`.
+ */
+export type Sweep = (
+  elements: Chunk,
+  first: number,
+  start: number,
+  results: Chunk,
+  from: number,
+  to: number,
+) => number;
+
+type Factory = (steps: readonly Step[], resume: Resume, helpers: typeof HELPERS) => Sweep;
 
 const HELPERS = { isFailure, isThenable, REJECTED };
 const MOST_FACTORIES = 256;
@@ -16,10 +28,10 @@ const factories = new Map<string, Factory>();
 let made = 0;
 
 /**
- * Does what `resume(0, ...)` does, in code of its own. V8 can inline users' functions only at a call
- * that has met no others. Undefined if a step needs more than a call, or the host forbids new code.
+ * Does what `resume(0, ...)` does, in a loop of its own, since V8 inlines only at a call that has met
+ * no other function. Undefined if a step needs more than a call, or the host forbids new code.
  */
-export function privateChain(steps: readonly Step[], resume: Resume): Transform | undefined {
+export function privateChain(steps: readonly Step[], resume: Resume): Sweep | undefined {
   if (!steps.every(({ direct }) => direct !== undefined)) return undefined;
   const key = JSON.stringify(steps.map(({ direct }) => [direct!.isVerdict, direct!.text]));
   if (!factories.has(key)) {
@@ -53,11 +65,18 @@ function compile(steps: readonly Step[]): Factory {
   const body = `'use strict'; // ${++made}
     const { isFailure, isThenable, REJECTED } = helpers;
     ${constants.join('\n')}
-    return (element, index) => {
+    const transform = (element, index) => {
       if (typeof element === 'object' && isFailure(element)) return element;
       let result;
       ${calls.join('')}
       return element;
+    };
+    return (elements, first, start, results, from, to) => {
+      for (let i = from; i < to; i++) {
+        const result = (results[i] = transform(elements[first + i], start + i));
+        if (typeof result === 'object' || typeof result === 'string') return i + 1;
+      }
+      return to;
     };`;
   // oxlint-disable-next-line typescript/no-implied-eval
   return new Function('steps', 'resume', 'helpers', body) as Factory;

@@ -10,6 +10,12 @@ export const NO_MORE = Symbol('no more');
 /** Makes the element at an offset in the chunk, by running a user's code. */
 type Produce = (offset: number) => Awaitable<unknown>;
 
+/**
+ * Does the same for the offsets from `from` up to `to`, in one call, and stores the results. It may
+ * stop sooner, and must after an object or a string. Gives the offset after its last result.
+ */
+type Sweep = (chunk: Chunk, from: number, to: number) => number;
+
 const CHUNK_MS = 4;
 const LONGEST_STRIDE = 256;
 const UNWEIGHED_RUN = 3;
@@ -19,12 +25,16 @@ const UNWEIGHED_RUN = 3;
  * call has to wait for the event loop: what is finished goes on then, and that call begins the next.
  */
 export class Chunker {
+  /** Whether the latest chunk has an object or a string. */
+  gaveObjects = false;
   readonly #byteLimit: number;
   #begun: Promise<unknown> | undefined;
   /** How much of the chunk is filled. It is made at its full length, which is quicker than growing. */
   #count = 0;
   #start = 0;
   #nextCheck = 0;
+  /** How many calls have lately fitted between two looks at the clock. */
+  #stride = 1;
   #bytes = 0;
   #unweighed = 0;
 
@@ -37,12 +47,13 @@ export class Chunker {
     return this.#begun !== undefined;
   }
 
-  fill(limit: number, produce: Produce): Awaitable<Chunk> {
+  fill(limit: number, produce: Produce, sweep?: Sweep): Awaitable<Chunk> {
     const chunk: Chunk = new Array<unknown>(Math.min(limit, CHUNK_LIMIT));
     this.#start = performance.now();
-    this.#nextCheck = 1;
+    this.#nextCheck = this.#stride;
+    this.gaveObjects = false;
     this.#count = this.#bytes = this.#unweighed = 0;
-    if (this.#begun === undefined) this.#extend(chunk, limit, produce);
+    if (this.#begun === undefined) this.#extend(chunk, limit, produce, sweep);
     return this.#begun === undefined ? this.#trim(chunk) : this.#fillLater(chunk, limit, produce);
   }
 
@@ -52,9 +63,11 @@ export class Chunker {
   }
 
   /** Adds results until the chunk is complete or a call returns a promise. */
-  #extend(chunk: Chunk, limit: number, produce: Produce): void {
+  #extend(chunk: Chunk, limit: number, produce: Produce, sweep?: Sweep): void {
     while (this.#count < limit) {
-      const result = produce(this.#count);
+      const from = this.#count;
+      const end = sweep?.(chunk, from, Math.min(limit, this.#nextCheck)) ?? from;
+      const result = end > from ? chunk[(this.#count = end - 1)] : produce(from);
       if (typeof result === 'object' && result instanceof Promise) {
         this.#begun = result;
         return;
@@ -95,12 +108,15 @@ export class Chunker {
     if ((typeof result === 'object' || typeof result === 'string') && !this.#hasRoom(result))
       return false;
     if (count < this.#nextCheck) return true;
-    this.#nextCheck = count + Math.min(count, LONGEST_STRIDE);
-    return performance.now() - this.#start < CHUNK_MS;
+    const hasTime = performance.now() - this.#start < CHUNK_MS;
+    this.#stride = hasTime ? Math.min(count, LONGEST_STRIDE) : 1;
+    this.#nextCheck = count + this.#stride;
+    return hasTime;
   }
 
   /** After a small result, a few more are taken to be like it. */
   #hasRoom(result: unknown): boolean {
+    this.gaveObjects = true;
     if (this.#unweighed-- > 0) return true;
     const bytes = weigh(result);
     this.#unweighed = bytes < SMALL_BYTES ? UNWEIGHED_RUN : 0;

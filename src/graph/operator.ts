@@ -149,6 +149,8 @@ export interface Cursor<State = unknown> {
   hasReady?(): boolean;
   /** How many elements `pull` is sure to give in one chunk. */
   readyCount?(): number;
+  /** Whether the latest chunk is sure to have no failure, which saves looking. When in doubt, false. */
+  gaveSound?(): boolean;
   /** Must not change afterwards. A function is called only if the mark is saved. */
   state?(): State | (() => State);
   /** The place of the first input, for a cursor that has read past it. */

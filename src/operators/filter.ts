@@ -14,8 +14,9 @@ const operator = defineOperator<{ call: Call }>({
     isSeparable: true,
   },
   call: ({ call }) => call,
-  open: (context) =>
-    gather(context.openInput(), {
+  open(context) {
+    const input = context.openInput();
+    const gathering = gather(input, {
       add(element, out) {
         if (!isRejected(element)) out.push(element);
       },
@@ -31,7 +32,9 @@ const operator = defineOperator<{ call: Call }>({
         if (isRejected(recovered?.element)) failure.isDismissed = true;
         out.push(recovered === undefined || failure.isDismissed ? failure : recovered.element);
       },
-    }),
+    });
+    return { ...gathering, gaveSound: () => input.isSound };
+  },
 });
 
 /** Keeps the elements that the predicate accepts. */

@@ -63,6 +63,10 @@ export class CursorStream extends Stream {
     return this.owed > 0 ? 0 : (this.#cursor.readyCount?.() ?? 0);
   }
 
+  protected override gaveSound(): boolean {
+    return this.#cursor.gaveSound?.() ?? false;
+  }
+
   protected read(limit: number): Awaitable<Packed> {
     this.#noteIfSettled();
     return this.#cursor.pull(limit);

@@ -64,6 +64,10 @@ export class InlineStream extends Stream {
     );
   }
 
+  protected override gaveSound(): boolean {
+    return !this.#chunker.gaveObjects;
+  }
+
   protected canReadNow(): boolean {
     return false;
   }
@@ -81,8 +85,13 @@ export class InlineStream extends Stream {
     const waiting = this.#waiting;
     const first = this.#next;
     const start = this.given;
-    const filled = this.#chunker.fill(Math.min(limit, waiting.length - first), (offset) =>
-      this.isClosed ? NO_MORE : transform(waiting[first + offset], start + offset),
+    const { sweep } = transform;
+    const filled = this.#chunker.fill(
+      Math.min(limit, waiting.length - first),
+      (offset) => (this.isClosed ? NO_MORE : transform(waiting[first + offset], start + offset)),
+      sweep &&
+        ((chunk, from, to) =>
+          this.isClosed ? from : sweep(waiting, first, start, chunk, from, to)),
     );
     return whenReady(filled, (chunk) => {
       onCalled?.();

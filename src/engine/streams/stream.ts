@@ -127,6 +127,11 @@ export abstract class Stream implements Input {
     return this.run.replays > 0 && this.meter?.isReplaying === true;
   }
 
+  /** Whether the latest chunk is sure to have no failure. */
+  protected gaveSound(): boolean {
+    return false;
+  }
+
   /** Runs what is to count as this stream's work, although it may follow a wait. */
   protected work<T>(run: () => T): T {
     return this.meter === undefined ? run() : this.meter.stopwatch.work(run);
@@ -134,6 +139,7 @@ export abstract class Stream implements Input {
 
   #pull(limit: number): Awaitable<Packed> {
     if (this.owed > 0) return whenReady(this.#repay(), () => this.#pull(limit));
+    this.isSound = false;
     const chunk = this.#read(limit);
     if (!this.isJournaled && this.journal.inherited === undefined) return chunk;
     return whenReady(chunk, (arrived) => this.#review(arrived));
@@ -219,7 +225,8 @@ export abstract class Stream implements Input {
   }
 
   #review(packed: Packed): Packed {
-    this.isSound = !this.journal.inherited?.failed.size && !hasFailure(packed);
+    this.isSound =
+      !this.journal.inherited?.failed.size && (this.gaveSound() || !hasFailure(packed));
     const reviewed = this.isSound ? packed : this.#reviewFailures(expand(packed));
     if (this.isJournaled) this.journal.advanceTo(this.given);
     return reviewed;
