@@ -6,29 +6,17 @@ const SLICE_MS = 4;
 
 /** All runs share the slice, or a loop of passes that each end within one would never let go. */
 let sliceEnd = 0;
-let loopCountAtStart = -1;
-
-const loopCount = (): number => performance.nodeTiming.uvMetricsInfo.loopCount;
-
-function beginSlice(): void {
-  sliceEnd = performance.now() + SLICE_MS;
-  loopCountAtStart = loopCount();
-}
 
 /** Makes one run give way to the event loop. */
 export class Slices {
   #turn: Promise<void> | undefined;
-
-  constructor() {
-    if (loopCount() !== loopCountAtStart) beginSlice();
-  }
 
   /** A promise to wait for if the event loop is due to turn. */
   pause(): Promise<void> | undefined {
     if (this.#turn === undefined && performance.now() > sliceEnd) {
       this.#turn = new Promise((resolve) => {
         setImmediate(() => {
-          beginSlice();
+          sliceEnd = performance.now() + SLICE_MS;
           this.#turn = undefined;
           resolve();
         });
