@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Options as GlobbyOptions } from 'globby';
 import { invalidArgument, messageOf, MillraceError } from '../errors.ts';
+import { tracked } from '../imports.ts';
 import { absoluteFolder, isHttp, isRemote, publicName } from '../remote/location.ts';
 import { FolderReader, type Walked } from './folder-reader.ts';
 import { hideLineBreaks, withLineBreaksHidden } from './line-breaks.ts';
@@ -94,7 +95,7 @@ async function addMatches(
   const [{ root }] = targets;
   const globs = targets.map(({ glob }) => glob);
   // Every pool thread loads this module, and few of them list files.
-  const { globbyStream } = await import('globby');
+  const { globbyStream } = await tracked(import('globby'));
   const reader = await readerFor(targets[0], globs, signal);
   const { cwd, pathOf, ...fs } = withLineBreaksHidden(reader);
   const options: GlobbyOptions = {
@@ -130,7 +131,7 @@ async function readerFor(
 ): Promise<Walked> {
   const dotNames = globs.some((glob) => /(?:^|[/{,])\\?\./.test(glob));
   if (prefix === undefined) return new FolderReader({ root, dotNames, signal });
-  const { BucketReader } = await import('./remote/bucket-reader.ts');
+  const { BucketReader } = await tracked(import('./remote/bucket-reader.ts'));
   return new BucketReader({ root, dotNames, signal, globs, prefix });
 }
 

@@ -1,4 +1,4 @@
-import { close, fstatSync, openSync, read, readSync, type Stats } from 'node:fs';
+import { closeSync, fstatSync, openSync, read, readSync, type Stats } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { promisify } from 'node:util';
 import { MillraceError } from '../errors.ts';
@@ -85,7 +85,7 @@ const SYNCHRONOUS_MS = 4;
 
 /**
  * A thread that is ended closes the descriptors that it has been given, but leaks those of the
- * asynchronous opens that it was still waiting for. So this opens synchronously.
+ * asynchronous opens that it was still waiting for. So this opens and closes synchronously.
  */
 class Descriptor {
   readonly number: number;
@@ -138,8 +138,11 @@ class Descriptor {
     }
   }
 
-  /** Nothing was written, so a failure loses nothing. */
   close(): void {
-    if (--this.#users === 0) close(this.number, () => {});
+    try {
+      if (--this.#users === 0) closeSync(this.number);
+    } catch {
+      // Nothing was written, so a failure loses nothing.
+    }
   }
 }

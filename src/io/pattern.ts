@@ -2,6 +2,7 @@ import type { Stats } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { join, parse, resolve, sep } from 'node:path';
 import { fileError, isAbsence } from '../file-error.ts';
+import { tracked } from '../imports.ts';
 import { isRemote, locate } from '../remote/location.ts';
 import { toGlob } from './glob.ts';
 import { toLocation } from './locations.ts';
@@ -24,7 +25,8 @@ export async function resolvePattern(
 ): Promise<Target> {
   const written = toLocation(pattern);
   const path = locate(cwd, written);
-  if (isRemote(path)) return (await import('./remote/resolve.ts')).resolveRemote(path, signal);
+  if (isRemote(path))
+    return (await tracked(import('./remote/resolve.ts'))).resolveRemote(path, signal);
   const found = await statIfPresent(path);
   if (found !== undefined) return { kind: found.isDirectory() ? 'folder' : 'file', path };
 

@@ -1,3 +1,4 @@
+import { tracked } from '../imports.ts';
 import { isRemote } from '../remote/location.ts';
 import { localStorage, localVersions } from './local-storage.ts';
 import type { Storage, Version } from './storage.ts';
@@ -6,7 +7,7 @@ import type { Storage, Version } from './storage.ts';
 
 export const openFile: Storage['open'] = async (path, stamp, signal) => {
   if (!isRemote(path)) return localStorage.open(path, stamp);
-  return (await import('./remote/storage.ts')).remoteStorage.open(path, stamp, signal);
+  return (await tracked(import('./remote/storage.ts'))).remoteStorage.open(path, stamp, signal);
 };
 
 /** Undefined for a path that leads to no file. */

@@ -1,6 +1,7 @@
 import type { Transform } from 'node:stream';
 import zlib, { type ZlibOptions } from 'node:zlib';
 import { MillraceError } from '../errors.ts';
+import { tracked } from '../imports.ts';
 import { cutShort, inflate, invalidData } from './inflate.ts';
 import { BLOCK_BYTES, readBlocks, type StoredFile } from './storage.ts';
 import {
@@ -88,7 +89,7 @@ async function* decodeInJavaScript(
   frame: AsyncIterable<Buffer>,
   header: FrameHeader,
 ): AsyncGenerator<Buffer, void> {
-  const { Decompress } = await import('fzstd');
+  const { Decompress } = await tracked(import('fzstd'));
   const output: Buffer[] = [];
   let decoded = 0;
   const decoder = new Decompress((bytes) => {

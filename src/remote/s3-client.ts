@@ -2,6 +2,7 @@ import http from 'node:http';
 import https from 'node:https';
 import type { S3, S3ClientConfig } from '@aws-sdk/client-s3';
 import { installAdvice } from '../errors.ts';
+import { tracked } from '../imports.ts';
 import { unsupported } from './failure.ts';
 import { currentSettings, flagSetting } from './settings.ts';
 
@@ -38,7 +39,7 @@ export function currentClients(): Clients {
 }
 
 async function createClient(region: string | undefined): Promise<S3> {
-  const sdk = await import('@aws-sdk/client-s3').catch((cause: unknown) => {
+  const sdk = await tracked(import('@aws-sdk/client-s3')).catch((cause: unknown) => {
     throw Object.assign(unsupported(installAdvice('S3', '@aws-sdk/client-s3')), { cause });
   });
   const hasEndpoint = Boolean(process.env.AWS_ENDPOINT_URL_S3 || process.env.AWS_ENDPOINT_URL);

@@ -1,5 +1,6 @@
 import { clearInterval, setInterval } from 'node:timers';
 import type { Prepared } from '../../graph/functions.ts';
+import { tracked } from '../../imports.ts';
 import { Beacon, poolThread } from '../../kernels/beacon.ts';
 import { loadKernel } from '../../kernels/exports.ts';
 import { locate, type Culprit } from '../blame.ts';
@@ -50,7 +51,7 @@ let importing: Promise<unknown> = Promise.resolve();
 
 /** From Node 24 on, a CommonJS module cannot require one that another import is still loading. */
 function importInTurn({ address }: KernelReference): ReturnType<typeof loadKernel> {
-  const turn = importing.then(() => loadKernel(address));
+  const turn = importing.then(() => tracked(loadKernel(address)));
   importing = turn.catch(() => undefined);
   return turn;
 }

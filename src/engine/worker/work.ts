@@ -5,6 +5,7 @@ import { failedInReplay, isFailure, isRejected } from '../../graph/chunk.ts';
 import { nodeOf } from '../../graph/node.ts';
 import type { Node } from '../../graph/operator.ts';
 import type { Packed } from '../../graph/packed.ts';
+import { pendingImport } from '../../imports.ts';
 import { allocateOwned } from '../../tensor/dtypes.ts';
 import { valueAt } from '../../tensor/table/column.ts';
 import { isRowList, RowList } from '../../tensor/table/row-list.ts';
@@ -68,6 +69,7 @@ export function runCalls(
 
   async function callAll(): Promise<Usage | undefined> {
     const steps = await loadSteps(task.steps, owner.signal);
+    for (let pending; (pending = pendingImport());) await pending;
     // Many such tasks may be queued here, and together they would overrun the memory budget.
     const isMisjudged = expecting !== undefined && expecting.sentAt < owner.surprisedAt;
     // Loading says nothing of the kernels' cost.

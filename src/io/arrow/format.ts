@@ -1,3 +1,4 @@
+import { tracked } from '../../imports.ts';
 import { checkColumnarOptions, type ColumnarOptions } from '../columnar/selection.ts';
 import type { Format, Place } from '../reading/format.ts';
 
@@ -15,7 +16,7 @@ export interface ArrowPlace extends Place {
 }
 
 let loading: Promise<typeof import('./reading.ts')> | undefined;
-const load = () => (loading ??= import('./reading.ts'));
+const load = () => (loading ??= tracked(import('./reading.ts')));
 
 export const arrowFormat: Format<ColumnarOptions, ArrowLayout, ArrowPlace> = {
   op: 'readArrow',

@@ -1,4 +1,5 @@
 import zlib from 'node:zlib';
+import { tracked } from '../../imports.ts';
 import { asBuffer } from '../../tensor/dtypes.ts';
 import { FRAME_MAGIC, parseFrameHeader } from '../zstd-frame.ts';
 import { loadZstdWasm } from '../zstd-wasm.ts';
@@ -16,9 +17,9 @@ const LOADERS = {
   brotli: async () => throughZlib(zlib.brotliDecompressSync),
   snappy: loadSnappy,
   zstd: loadZstd,
-  lz4Block: async () => (await import('./lz4.ts')).expandBlock,
-  lz4Frame: async () => (await import('./lz4.ts')).expandFrame,
-  lz4Hadoop: async () => (await import('./lz4.ts')).expandHadoop,
+  lz4Block: async () => (await tracked(import('./lz4.ts'))).expandBlock,
+  lz4Frame: async () => (await tracked(import('./lz4.ts'))).expandFrame,
+  lz4Hadoop: async () => (await tracked(import('./lz4.ts'))).expandHadoop,
 };
 
 export type Codec = keyof typeof LOADERS;
@@ -45,8 +46,8 @@ function throughZlib(expand: ZlibExpand): Expand {
 const LARGEST_WASM_SNAPPY_BYTES = 16 * 1024 * 1024;
 
 async function loadSnappy(): Promise<Expand> {
-  const expandInWasm = (await import('hysnappy')).snappyUncompressor();
-  const { snappyUncompress } = await import('hyparquet/src/snappy.js');
+  const expandInWasm = (await tracked(import('hysnappy'))).snappyUncompressor();
+  const { snappyUncompress } = await tracked(import('hyparquet/src/snappy.js'));
   return (input, size) => {
     // The decoder goes by the size in the data, and does not compare it with ours.
     const prefix = input.subarray(0, input.subarray(0, 5).findIndex((byte) => byte < 0x80) + 1);

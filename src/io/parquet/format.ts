@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { tracked } from '../../imports.ts';
 import { checkColumnarOptions, type ColumnarOptions } from '../columnar/selection.ts';
 import type { Format } from '../reading/format.ts';
 
@@ -8,7 +9,7 @@ export interface ParquetLayout {
 }
 
 let loading: Promise<typeof import('./runs.ts')> | undefined;
-const load = () => (loading ??= import('./runs.ts'));
+const load = () => (loading ??= tracked(import('./runs.ts')));
 
 export const parquetFormat: Format<ColumnarOptions, ParquetLayout> = {
   op: 'readParquet',

@@ -1,3 +1,4 @@
+import { tracked } from '../../imports.ts';
 import type { FileOptions } from '../file-options.ts';
 import type { Format, Place } from './format.ts';
 
@@ -14,7 +15,7 @@ export function deferred<Options extends FileOptions, Layout, At extends Place>(
   load: () => Promise<{ readonly parser: Parser<Options, Layout, At> }>,
 ): Parser<Options, Layout, At> {
   let loading: ReturnType<typeof load> | undefined;
-  const loaded = async () => (await (loading ??= load())).parser;
+  const loaded = async () => (await (loading ??= tracked(load()))).parser;
   return {
     open: async (contents, options) => (await loaded()).open(contents, options),
     read: async (file, from, stop) => (await loaded()).read(file, from, stop),

@@ -1,3 +1,4 @@
+import { tracked } from '../../imports.ts';
 import type { ShardFormat } from '../writing/shard-format.ts';
 import { BLOCK } from './blocks.ts';
 import type { Samples } from './packing.ts';
@@ -7,7 +8,7 @@ export const webDatasetShards: ShardFormat<Samples> = {
   extension: '.tar',
   groupBytes: 1024 * 1024,
   async encode(elements, { first }) {
-    const { packSamples } = await import('./packing.ts');
+    const { packSamples } = await tracked(import('./packing.ts'));
     return packSamples(elements, first);
   },
   async assemble() {

@@ -1,5 +1,6 @@
 import { closeSync, openSync, readFileSync, readSync } from 'node:fs';
 import { invalidArgument, messageOf, MillraceError, show, type ErrorCode } from '../../errors.ts';
+import { tracked } from '../../imports.ts';
 import { RemoteError } from '../../remote/failure.ts';
 import { checkRemote, publicName } from '../../remote/location.ts';
 import { asBuffer } from '../../tensor/dtypes.ts';
@@ -33,7 +34,7 @@ export function readInput(input: ImageInput): Buffer {
 }
 
 export async function fetchInput(url: string, signal: AbortSignal): Promise<Buffer> {
-  const { readWhole } = await import('../../remote/whole-file.ts');
+  const { readWhole } = await tracked(import('../../remote/whole-file.ts'));
   const bytes = await readWhole(checkRemote(url), signal).catch((error: unknown) => {
     signal.throwIfAborted();
     const code = error instanceof RemoteError ? error.kind : 'ERR_DATA_LOSS';

@@ -64,3 +64,24 @@ test.serial('a thread that runs out of memory is replaced, and its element is na
     stderr: '',
   });
 });
+
+(process.platform === 'linux' ? test.serial : test.serial.skip)(
+  'a thread that is lost while another pipeline loads its parser leaves no module open',
+  async (t) => {
+    const script = `
+      const { closePool, readParquet } = await import('${import.meta.resolve('../../../src/index.js')}');
+      const { readdirSync, readlinkSync, existsSync } = await import('node:fs');
+      for (let round = 0; round < 6; round++) {
+        await faulty({}).toArray();
+        await Promise.all([
+          readParquet('test/fixtures/formats/parquet/flat_none.parquet').toArray(),
+          faulty({ exit: round }).ignoreErrors().toArray(),
+        ]);
+        await closePool();
+      }
+      const links = readdirSync('/proc/self/fd').map((number) => '/proc/self/fd/' + number);
+      const paths = links.filter((link) => existsSync(link)).map((link) => readlinkSync(link));
+      console.log(paths.filter((path) => path.endsWith('.js')).join());`;
+    t.deepEqual(await run(script), { status: 0, stdout: '', stderr: '' });
+  },
+);

@@ -1,3 +1,4 @@
+import { tracked } from '../../../imports.ts';
 import type { ShardFormat } from '../../writing/shard-format.ts';
 import type { RowGroup } from './fields.ts';
 
@@ -7,7 +8,7 @@ export const parquetShards: ShardFormat<RowGroup> = {
   groupBytes: 8 * 1024 * 1024,
   compressions: ['gzip', 'zstd', 'none'],
   async encode(elements, encoding) {
-    const { encodeRowGroup } = await import('./row-group.ts');
+    const { encodeRowGroup } = await tracked(import('./row-group.ts'));
     return encodeRowGroup(elements, encoding);
   },
   async assemble() {
